@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/.tools/bin:$(PATH):/usr/sbin
+
+.PHONY: setup demo test test-services lint format bench lock
+
+.venv/installed: requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement requirements.lock
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+setup: .venv/installed
+	scripts/install-browser
+
+demo: setup
+	$(BIN)/pitbird demo
+
+test: setup
+	$(BIN)/pytest --numprocesses 3 --dist worksteal --ignore tests/services
+
+test-services: setup
+	scripts/install-programs nginx prometheus gitea chromium Xvfb
+	$(BIN)/pytest --numprocesses 2 --dist loadfile tests/services
+
+lint: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+format: .venv/installed
+	$(BIN)/ruff format
+	$(BIN)/ruff check --fix
+
+bench: setup
+	scripts/install-programs nginx k6 npm
+	$(BIN)/python -m bench
+
+lock:
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --group dev pyproject.toml --output-file requirements.lock

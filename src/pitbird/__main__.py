@@ -1,0 +1,3 @@
+from pitbird.cli.main import main
+
+main()

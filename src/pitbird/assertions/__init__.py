@@ -1,0 +1,1 @@
+"""Matchers, and the `expect` block that applies them to an answer."""

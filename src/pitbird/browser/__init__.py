@@ -1,0 +1,1 @@
+"""Finding Chromium, keeping it warm, and what pitbird does inside a page."""

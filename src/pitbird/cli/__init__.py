@@ -1,0 +1,1 @@
+"""One module per command; terminal and JSON output; exit codes."""

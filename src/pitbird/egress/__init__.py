@@ -1,0 +1,1 @@
+"""Every outgoing connection: the address policy, name lookups, certificates and the HTTP engine."""

@@ -1,0 +1,114 @@
+"""`${NAME}` references: filled in after parsing, when a check runs, and masked from then on."""
+
+import re
+from collections import ChainMap
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from pydantic import ValidationError
+
+from pitbird.errors import InputError
+from pitbird.fields import Model
+from pitbird.masking import Masker
+
+NAME_PATTERN = r"[A-Za-z_]\w*"
+REFERENCE = re.compile(rf"\$\$\{{|\$\{{({NAME_PATTERN})\}}")
+_QUERY_VALUE_START = re.compile(r"\?(?:[^#]*&)?[^&#=]*=[^&#]*\Z")
+_USERINFO_START, _USERINFO_END = re.compile(r"://[^/?#@]*\Z"), re.compile(r"[^/?#@]*@")
+
+AnyModel = TypeVar("AnyModel", bound=Model)
+
+
+@dataclass(frozen=True, slots=True)
+class References:
+    values: Mapping[str, str] = field(default_factory=dict)
+    public: Collection[str] = ()
+    """Names declared not secret. The value of any other name is masked once it has been used."""
+    folder: Path = Path()
+    """What a relative file name is relative to."""
+    masker: Masker = field(default_factory=Masker)
+
+    def with_saved(self, saved: Mapping[str, str]) -> "References":
+        return replace(self, values=ChainMap(dict(saved), self.values))  # type: ignore[arg-type]
+
+    def holds_secret(self, text: str) -> bool:
+        return any(name not in self.public for name in names_in(text))
+
+    def require(self, names: Collection[str], user: str) -> None:
+        if unset := sorted(name for name in names if name not in self.values):
+            listed = ", ".join(f"${{{name}}}" for name in unset)
+            raise InputError(
+                f"{user} uses {listed}, which {'is' if len(unset) == 1 else 'are'} not set in the environment, "
+                "in .env or under `variables`.",
+                code="unset_reference",
+            )
+
+    def fill_text(self, text: str, *, is_url: bool = False) -> str:
+        def value_of(match: re.Match[str]) -> str:
+            name = match[1]
+            if name is None:
+                return "${"
+            self.require([name], "A value")
+            value = self.values[name]
+            if name not in self.public:
+                self.masker.add(value)
+            return quote(value, safe="", errors="replace") if is_url and _is_url_data(match) else value
+
+        return REFERENCE.sub(value_of, text)
+
+    def fill(self, model: AnyModel) -> AnyModel:
+        """The model with every reference filled in and validated again; the same object if it has none."""
+        given = {name: getattr(model, name) for name in model.model_fields_set}
+        filled = {name: self._fill_value(value, name in model.url_fields) for name, value in given.items()}
+        if all(filled[name] is given[name] for name in given):
+            return model
+        try:
+            return model.model_validate(filled, by_name=True, context={"folder": self.folder})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            cause = problem["msg"].removeprefix("Value error, ")
+            where = "".join(f"{part}: " for part in problem["loc"][:1])
+            raise InputError(
+                self.masker.mask(f"{where}{cause}, once its references are filled in"), code="invalid_value"
+            ) from None
+
+    def _fill_value(self, value: Any, is_url: bool = False) -> Any:
+        if isinstance(value, str):
+            return self.fill_text(value, is_url=is_url) if "${" in value else value
+        if isinstance(value, Model):
+            return self.fill(value)
+        if not _texts_to_fill(value, []):
+            return value
+        if isinstance(value, dict):
+            return {self._fill_value(key): self._fill_value(item) for key, item in value.items()}
+        return [self._fill_value(item) for item in value]
+
+
+def names_in(value: Any) -> set[str]:
+    """The names that a text, a model or a collection of them refers to."""
+    return {name for text in _texts_to_fill(value, []) for name in REFERENCE.findall(text) if name}
+
+
+def _texts_to_fill(value: Any, found: list[str]) -> list[str]:
+    if isinstance(value, str):
+        if "${" in value:
+            found.append(value)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            _texts_to_fill(key, found)
+            _texts_to_fill(item, found)
+    elif isinstance(value, (list, tuple)):
+        for item in value:
+            _texts_to_fill(item, found)
+    elif isinstance(value, Model):
+        for name in value.model_fields_set:
+            _texts_to_fill(getattr(value, name), found)
+    return found
+
+
+def _is_url_data(match: re.Match[str]) -> bool:
+    before, after = match.string[: match.start()], match.string[match.end() :]
+    return bool(_QUERY_VALUE_START.search(before) or (_USERINFO_START.search(before) and _USERINFO_END.match(after)))

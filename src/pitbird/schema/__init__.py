@@ -1,0 +1,1 @@
+"""The manifest and its sections, loaded with line numbers."""

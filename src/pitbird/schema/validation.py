@@ -1,0 +1,94 @@
+"""Validates a document against a model, and words every mistake for the person who wrote the file."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import Any, TypeVar, get_args, get_origin
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from pitbird.fields import ID_PATTERN
+from pitbird.schema.document import Document, Place
+
+AnyModel = TypeVar("AnyModel", bound=BaseModel)
+
+_EXPECTED = {
+    "dict_type": "a map of keys and values",
+    "model_type": "a map of keys and values",
+    "model_attributes_type": "a map of keys and values",
+    "list_type": "a list",
+    "tuple_type": "a list",
+    "string_type": "text",
+    "int_type": "a whole number",
+    "int_parsing": "a whole number",
+    "float_type": "a number",
+    "float_parsing": "a number",
+    "bool_type": "true or false",
+    "bool_parsing": "true or false",
+}
+
+
+def validate(document: Document, model: type[AnyModel]) -> AnyModel:
+    """Raises a DocumentError that lists every problem with its line."""
+    try:
+        valid = model.model_validate(document.data, context={"folder": document.path.parent})
+    except ValidationError as error:
+        reported: set[Place] = set()
+        for detail in error.errors(include_url=False):
+            place = _place_in(document.data, detail["loc"])
+            # A union reports one mistake once for each of its members.
+            if (place not in reported or detail["type"] == "missing") and not _follows_from_another(detail):
+                reported.add(place)
+                document.add_problem(place, _describe(detail, model))
+    document.raise_problems()
+    return valid
+
+
+def _follows_from_another(detail: ErrorDetails) -> bool:
+    """A list whose only item is invalid is also reported as too short."""
+    return detail["type"] == "too_short" and bool(detail["input"])
+
+
+def _place_in(data: Any, location: Place) -> Place:
+    """Pydantic's location without the parts that the file does not have, such as a union member's name."""
+    place = []
+    for part in location:
+        if (isinstance(data, dict) and part in data) or (isinstance(data, list) and part in range(len(data))):
+            place.append(part)
+            data = data[part]  # type: ignore[index]
+    return tuple(place)
+
+
+def _describe(detail: ErrorDetails, model: type[BaseModel]) -> str:
+    kind, location = detail["type"], detail["loc"]
+    if kind == "extra_forbidden":
+        valid = sorted(_keys_at(model, location[:-1]))
+        nearest = get_close_matches(str(location[-1]).lower(), valid, n=1)
+        return f"unknown key; did you mean {nearest[0]!r}?" if nearest else f"unknown key; use {', '.join(valid)}"
+    if kind == "missing":
+        return f"needs {location[-1]!r}"
+    if kind in _EXPECTED:
+        return f"expected {_EXPECTED[kind]}" + (", but it is empty" if detail["input"] is None else "")
+    if kind in ("too_short", "string_too_short"):
+        return "must not be empty"
+    if kind == "string_pattern_mismatch" and detail["ctx"]["pattern"] == ID_PATTERN:
+        return "an id takes up to 128 letters, digits, '_', '-' and '.'; put other text in `name`"
+    return detail["msg"].removeprefix("Value error, ").replace("Input should", "should")
+
+
+def _keys_at(annotation: Any, location: Place) -> set[str]:
+    """The keys that the models at `location` take."""
+    keys: set[str] = set()
+    for model, rest in _models_in(annotation, location):
+        fields = {field.alias or name: field.annotation for name, field in model.model_fields.items()}
+        while rest and rest[0] not in fields:
+            rest = rest[1:]
+        keys |= _keys_at(fields[str(rest[0])], rest[1:]) if rest else set(fields)
+    return keys
+
+
+def _models_in(annotation: Any, location: Place) -> Iterator[tuple[type[BaseModel], Place]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation, location
+    for argument in get_args(annotation):
+        yield from _models_in(argument, location[1:] if get_origin(annotation) is dict else location)

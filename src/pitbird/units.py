@@ -1,0 +1,68 @@
+"""Durations, rates and sizes as people write them. Parsers raise ValueError with a sentence for the user."""
+
+import re
+
+_NUMBER = r"(\d+(?:\.\d+)?|\.\d+)"
+_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
+_DURATION_PART = rf"{_NUMBER}\s*(ms|s|m|h|d)\s*"
+_LONGEST_DURATION = 3660 * 86400
+_BYTES = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
+
+
+def parse_duration(text: str) -> float:
+    """Seconds. A bare number is refused, since peers read it as seconds or as milliseconds."""
+    spelled = text.strip().lower()
+    if spelled == "0":
+        return 0.0
+    if not re.fullmatch(f"(?:{_DURATION_PART})+", spelled):
+        raise ValueError(f"expected a duration with a unit, such as 500ms, 30s or 1h30m, got {text!r}")
+    seconds = sum(float(number) * _SECONDS[unit] for number, unit in re.findall(_DURATION_PART, spelled))
+    if seconds > _LONGEST_DURATION:
+        raise ValueError(f"expected a duration of at most ten years, got {text!r}")
+    return float(seconds)
+
+
+def format_duration(seconds: float) -> str:
+    """The shortest spelling that `parse_duration` reads back, to the millisecond."""
+    milliseconds = round(seconds * 1000)
+    if 0 < milliseconds < 1000:
+        return f"{milliseconds}ms"
+    spelled = ""
+    for unit in "dhm":
+        count, milliseconds = divmod(milliseconds, int(_SECONDS[unit]) * 1000)
+        if count:
+            spelled += f"{count}{unit}"
+    if milliseconds or not spelled:
+        spelled += f"{milliseconds / 1000:g}s"
+    return spelled
+
+
+def parse_rate(text: str) -> float:
+    """A fraction from 0 to 1, written as `5%` or `0.05`."""
+    match = re.fullmatch(rf"{_NUMBER}\s*(%?)", text.strip())
+    if not match:
+        raise ValueError(f"expected a rate such as 5% or 0.05, got {text!r}")
+    number, percent = match.groups()
+    if not percent and float(number) >= 1:
+        raise ValueError(f"{number} is ambiguous as a rate: write {number}% or a fraction below 1")
+    rate = float(f"{number}e-2" if percent else number)
+    if rate > 1:
+        raise ValueError(f"expected a rate of at most 100%, got {text!r}")
+    return rate
+
+
+def format_rate(rate: float) -> str:
+    return f"{rate * 100:.3g}%"
+
+
+def parse_size(text: str) -> int:
+    """Bytes, written as `2048`, `512KB` or `10 MiB`."""
+    match = re.fullmatch(rf"{_NUMBER}\s*([a-z]*)", text.strip().lower())
+    if not match or match[2] not in _BYTES:
+        raise ValueError(f"expected a size such as 512KB or 10MB, got {text!r}")
+    return int(float(match[1]) * _BYTES[match[2]])
+
+
+def format_size(size: int) -> str:
+    unit = next((unit for unit in ("gb", "mb", "kb") if size >= _BYTES[unit]), "b")
+    return f"{size / _BYTES[unit]:.4g} {unit.upper()}"
