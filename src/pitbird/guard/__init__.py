@@ -1,0 +1,1 @@
+"""The guard: a controller that judges a release statistically and rolls it back."""

@@ -1,0 +1,88 @@
+"""Tracks how likely it is that a measure's lasting level is above its limit.
+
+A hidden Markov filter over a ladder of levels. The level stays, drifts to a neighbour or jumps. Any stretch of steps
+that one blip could touch may instead be written off at a fixed price, however bad it looks. That price is lower than
+the price of a jump, so no single blip can make a high level likely.
+"""
+
+import math
+from dataclasses import dataclass
+from operator import mul
+
+from pitbird.guard.judge.measures import Measure, Tally
+
+CHANGED_BY_DEPLOY = 0.1
+JUMPS_PER_S = 2e-4
+DRIFTS_PER_S = 1e-3
+BLIPS_PER_S = 2e-4
+WARMS_UP = 0.1
+JITTER = 0.05
+"""The variance that a steady level shows from one second to the next, on top of sampling, in `position` units."""
+
+_WORST_MISFIT = 60.0
+
+
+@dataclass(slots=True)
+class _Excuse:
+    """A blip or warm-up that may be under way: the weight of each level if it is, and when it must be over."""
+
+    weights: list[float]
+    ends_s: float
+
+
+class Levels:
+    def __init__(self, measure: Measure, usual: float, blip_s: float, warmup_s: float) -> None:
+        self._measure, self._blip_s = measure, blip_s
+        self._first_over = sum(level <= measure.limit for level in measure.levels)
+        self._weights = _expected_weights(measure, usual)
+        self._excuses = [_Excuse([weight * WARMS_UP for weight in self._weights], warmup_s)]
+        self._now_s = 0.0
+        self.chance_over = sum(self._weights[self._first_over :])
+
+    def add(self, seconds: float, tally: Tally) -> None:
+        excuses = [excuse for excuse in self._excuses if excuse.ends_s > self._now_s + 1e-6]
+        self._now_s += seconds
+        weights = _moved(self._weights, seconds)
+        if tally.requests:
+            # Up to `reach` steps can each end this blip, and together they should cost one blip's price.
+            reach = math.ceil(self._blip_s / seconds) + 1
+            chance = -math.expm1(-BLIPS_PER_S * seconds) / reach
+            excuses.append(_Excuse([weight * chance for weight in weights], self._now_s + self._blip_s))
+            weights = self._weighed(weights, excuses, seconds, tally)
+        self._weights, self._excuses = weights, excuses
+        self.chance_over = sum(weights[self._first_over :])
+
+    def _weighed(self, weights: list[float], excuses: list[_Excuse], seconds: float, tally: Tally) -> list[float]:
+        measure, value = self._measure, tally.value
+        typical = tally if value > measure.limit else Tally(tally.requests, tally.requests * measure.limit)
+        trust = 1 / (1 + measure.precision(typical) * JITTER / seconds)
+        fits = [math.exp(-min(misfit * trust, _WORST_MISFIT)) for misfit in measure.misfits(tally)]
+        # A blip only makes things worse, so it cannot explain a step that is better than the level.
+        excused_fits = [1.0 if level <= value else fit for level, fit in zip(measure.levels, fits, strict=True)]
+        rows = [list(map(mul, excuse.weights, excused_fits)) for excuse in excuses]
+        weights = list(map(sum, zip(map(mul, weights, fits), *rows, strict=True)))
+        scale = 1 / sum(weights)
+        for excuse, row in zip(excuses, rows, strict=True):
+            excuse.weights = [weight * scale for weight in row]
+        return [weight * scale for weight in weights]
+
+
+def _expected_weights(measure: Measure, usual: float) -> list[float]:
+    """Most releases stay near the usual value."""
+    centre = measure.position(min(max(usual, measure.levels[0]), measure.levels[-1]))
+    near = [
+        math.exp(-(((measure.position(level) - centre) / measure.wander) ** 2) / 2) + 1e-12 for level in measure.levels
+    ]
+    unchanged, changed = (1 - CHANGED_BY_DEPLOY) / sum(near), CHANGED_BY_DEPLOY / len(near)
+    return [weight * unchanged + changed for weight in near]
+
+
+def _moved(weights: list[float], seconds: float) -> list[float]:
+    jump = -math.expm1(-JUMPS_PER_S * seconds)
+    drift = min(DRIFTS_PER_S * seconds, 0.25) * (1 - jump)
+    stay, arriving = 1 - jump - 2 * drift, jump / len(weights)
+    lower, higher = [weights[0], *weights[:-1]], [*weights[1:], weights[-1]]
+    return [
+        stay * weight + drift * (below + above) + arriving
+        for below, weight, above in zip(lower, weights, higher, strict=True)
+    ]
