@@ -1,0 +1,1 @@
+"""How a release is undone: `advice` prints the command, `adapters` runs it."""

@@ -1,0 +1,1 @@
+"""One module per deploy platform. `pitbird.rollback.registry` lists them."""
