@@ -51,25 +51,27 @@ class Standing(StrEnum):
 
 
 def standing(live: Release, suspect: Release, target: Release | None) -> Standing:
-    if live.id == suspect.id and live.content == suspect.content:
-        return Standing.SUSPECT
-    if target and live.content == target.content:
+    """A rollback is never SUSPECT, even when it is the release that the guard was started on."""
+    if target and live.content == target.content and (live.id != suspect.id or live.id == target.id):
         return Standing.TARGET if live.restorable else Standing.OTHER_ROLLBACK
-    if live.content == suspect.content:
-        return Standing.SUSPECT
-    return Standing.OTHER_ROLLBACK if live.is_rollback else Standing.NEWER
+    if live.is_rollback:
+        return Standing.OTHER_ROLLBACK
+    return Standing.SUSPECT if live.content == suspect.content else Standing.NEWER
 
 
 def with_returns_marked(releases: Iterable[Release]) -> list[Release]:
     """For platforms that do not label rollbacks: a release is one if it replaces newer content with older.
 
-    Deploying a rolled-back release again is therefore no rollback, and neither is a restart. Newest first.
+    Deploying a rolled-back release again is therefore no rollback. Restarting a rollback still is. Newest first.
     """
     age: dict[str, int] = {}
     marked: list[Release] = []
     for release in reversed(list(releases)):
         age.setdefault(release.content, len(age))
-        returns = bool(marked) and age[release.content] < age[marked[-1].content]
+        before = marked[-1] if marked else release
+        returns = (
+            before.is_rollback if before.content == release.content else age[release.content] < age[before.content]
+        )
         marked.append(replace(release, is_rollback=release.is_rollback or returns))
     return marked[::-1]
 
