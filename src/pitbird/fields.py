@@ -33,8 +33,9 @@ class Model(BaseModel):
         """The one field among `names` that is set. Raises ValueError, for use in a validator."""
         given = [name for name in names if getattr(self, name) is not None]
         if len(given) != 1:
-            found = f", got {' and '.join(given)}" if given else ""
-            raise ValueError(f"needs exactly one of {', '.join(names)}{found}")
+            keys = {name: type(self).model_fields[name].alias or name for name in names}
+            found = f", got {' and '.join(keys[name] for name in given)}" if given else ""
+            raise ValueError(f"needs exactly one of {', '.join(keys.values())}{found}")
         return given[0]
 
 
@@ -68,6 +69,24 @@ def as_json(value: Any) -> Any:
 def has_reference(text: str) -> bool:
     """A validator passes such a text on: it is validated again once its references are filled in."""
     return "${" in text
+
+
+def accepted_by(parse: Callable[[str], object]) -> AfterValidator:
+    """Keeps a text as it is written, if `parse` raises no ValueError for it."""
+
+    def check(text: str) -> str:
+        if not has_reference(text):
+            parse(text)
+        return text
+
+    return AfterValidator(check)
+
+
+def short_for(model: type[Model], key: str) -> BeforeValidator:
+    """Lets a text stand for a map that has only this key."""
+    return BeforeValidator(
+        lambda given: {key: given} if isinstance(given, str) else given, json_schema_input_type=model | str
+    )
 
 
 def _spelled(parse: Callable[[str], float]) -> BeforeValidator:

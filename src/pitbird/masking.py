@@ -9,31 +9,56 @@ from urllib.parse import quote, quote_plus
 MASK = "***"
 # Anything shorter, such as a port or "1", is masked only as a word of its own, or no message would stay readable.
 _SHORTEST_MASKED_ANYWHERE = 6
+_LONGEST_SECRET = 16_000
 
 
 class Masker:
-    def __init__(self) -> None:
+    """Takes time in proportion to the text, however many secrets it knows."""
+
+    def __init__(self, parent: "Masker | None" = None) -> None:
+        """A `parent`'s secrets are masked too, and it does not learn this one's."""
+        self._parent = parent
         self._secrets: set[str] = set()
-        self._forms: list[str] | None = None
+        self._forms: set[str] = set()
+        self._lengths_by_start: dict[str, set[int]] = {}
+        self._short_forms: set[str] = set()
 
     def add(self, secret: str) -> None:
-        if secret.strip() and secret not in self._secrets:
-            self._secrets.add(secret)
-            self._forms = None
+        if not secret.strip() or secret in self._secrets:
+            return
+        self._secrets.add(secret)
+        for form in set(_forms_of(secret)):
+            if len(form) < _SHORTEST_MASKED_ANYWHERE:
+                self._short_forms.add(form)
+            else:
+                self._forms.add(form)
+                self._lengths_by_start.setdefault(form[:_SHORTEST_MASKED_ANYWHERE], set()).add(len(form))
 
     def mask(self, text: str) -> str:
-        """Mask before shortening a text: half a secret is no longer recognised."""
-        if self._forms is None:
-            forms = {form for secret in self._secrets for form in _forms_of(secret)}
-            self._forms = sorted(forms, key=len, reverse=True)
-        for form in self._forms:
-            if form not in text:
-                continue
-            if len(form) >= _SHORTEST_MASKED_ANYWHERE:
-                text = text.replace(form, MASK)
-            else:
-                text = re.sub(rf"(?<![^\W_]){re.escape(form)}(?![^\W_])", MASK, text)
-        return text
+        if not self._secrets and self._parent is None:
+            return text
+        pieces, shown_from = [], 0
+        for start, end in sorted(self._spans(text)):
+            if start >= shown_from:
+                pieces += [text[shown_from:start], MASK]
+            shown_from = max(shown_from, end)
+        return "".join(pieces) + text[shown_from:]
+
+    def excerpt(self, text: str, length: int) -> str:
+        """Masks before it shortens, since half a secret is no longer recognised."""
+        masked = self.mask(text[: length + _LONGEST_SECRET])
+        return masked if len(masked) <= length else masked[:length] + "…"
+
+    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
+        if self._parent:
+            yield from self._parent._spans(text)
+        for start in range(len(text)) if self._forms else ():
+            for length in self._lengths_by_start.get(text[start : start + _SHORTEST_MASKED_ANYWHERE], ()):
+                if text[start : start + length] in self._forms:
+                    yield start, start + length
+        for form in self._short_forms:
+            if form in text:
+                yield from (word.span() for word in re.finditer(rf"(?<![^\W_]){re.escape(form)}(?![^\W_])", text))
 
 
 def _forms_of(secret: str) -> Iterator[str]:

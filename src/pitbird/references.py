@@ -5,13 +5,13 @@ from collections import ChainMap
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 from urllib.parse import quote
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from pitbird.errors import InputError
-from pitbird.fields import Model
+from pitbird.fields import Bare, Model
 from pitbird.masking import Masker
 
 NAME_PATTERN = r"[A-Za-z_]\w*"
@@ -19,7 +19,14 @@ REFERENCE = re.compile(rf"\$\$\{{|\$\{{({NAME_PATTERN})\}}")
 _QUERY_VALUE_START = re.compile(r"\?(?:[^#]*&)?[^&#=]*=[^&#]*\Z")
 _USERINFO_START, _USERINFO_END = re.compile(r"://[^/?#@]*\Z"), re.compile(r"[^/?#@]*@")
 
+Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
 AnyModel = TypeVar("AnyModel", bound=Model)
+
+
+class Filled(str):
+    """A text that was one reference and nothing else. The environment has no types, so it may stand for a number."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,16 +37,23 @@ class References:
     folder: Path = Path()
     """What a relative file name is relative to."""
     masker: Masker = field(default_factory=Masker)
+    waiting_for: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """For a variable that has no value because it is made of unset names, those names."""
 
-    def with_saved(self, saved: Mapping[str, str]) -> "References":
-        return replace(self, values=ChainMap(dict(saved), self.values))  # type: ignore[arg-type]
+    def with_saved(self, saved: dict[str, str]) -> "References":
+        """For one run, in which whatever is put into `saved` comes first."""
+        values = ChainMap(saved, self.values)  # type: ignore[arg-type]
+        return replace(self, values=values, masker=Masker(self.masker))
 
     def holds_secret(self, text: str) -> bool:
         return any(name not in self.public for name in names_in(text))
 
+    def unset_among(self, names: Collection[str]) -> set[str]:
+        return {cause for name in names if name not in self.values for cause in self.waiting_for.get(name, [name])}
+
     def require(self, names: Collection[str], user: str) -> None:
-        if unset := sorted(name for name in names if name not in self.values):
-            listed = ", ".join(f"${{{name}}}" for name in unset)
+        if unset := self.unset_among(names):
+            listed = ", ".join(f"${{{name}}}" for name in sorted(unset))
             raise InputError(
                 f"{user} uses {listed}, which {'is' if len(unset) == 1 else 'are'} not set in the environment, "
                 "in .env or under `variables`.",
@@ -57,7 +71,11 @@ class References:
                 self.masker.add(value)
             return quote(value, safe="", errors="replace") if is_url and _is_url_data(match) else value
 
-        return REFERENCE.sub(value_of, text)
+        filled, whole = REFERENCE.sub(value_of, text), REFERENCE.fullmatch(text)
+        if not whole or not whole[1]:
+            return filled
+        # A number that an earlier step saved stays a number.
+        return Bare(filled) if isinstance(self.values[whole[1]], Bare) else Filled(filled)
 
     def fill(self, model: AnyModel) -> AnyModel:
         """The model with every reference filled in and validated again; the same object if it has none."""

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
+from typing_extensions import is_typeddict
 
 from pitbird.fields import ID_PATTERN
 from pitbird.schema.document import Document, Place
@@ -79,16 +80,17 @@ def _describe(detail: ErrorDetails, model: type[BaseModel]) -> str:
 def _keys_at(annotation: Any, location: Place) -> set[str]:
     """The keys that the models at `location` take."""
     keys: set[str] = set()
-    for model, rest in _models_in(annotation, location):
-        fields = {field.alias or name: field.annotation for name, field in model.model_fields.items()}
+    for fields, rest in _fields_in(annotation, location):
         while rest and rest[0] not in fields:
             rest = rest[1:]
         keys |= _keys_at(fields[str(rest[0])], rest[1:]) if rest else set(fields)
     return keys
 
 
-def _models_in(annotation: Any, location: Place) -> Iterator[tuple[type[BaseModel], Place]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation, location
+def _fields_in(annotation: Any, location: Place) -> Iterator[tuple[dict[str, Any], Place]]:
+    if is_typeddict(annotation):
+        yield annotation.__annotations__, location
+    elif isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield {field.alias or name: field.annotation for name, field in annotation.model_fields.items()}, location
     for argument in get_args(annotation):
-        yield from _models_in(argument, location[1:] if get_origin(annotation) is dict else location)
+        yield from _fields_in(argument, location[1:] if get_origin(annotation) is dict else location)

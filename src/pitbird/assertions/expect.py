@@ -1,0 +1,102 @@
+"""The `expect` block."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from pitbird.assertions.matchers import COMPARISONS, Expectation, to_matchers
+from pitbird.assertions.paths import JsonPath
+from pitbird.fields import Model, Text, has_reference
+from pitbird.units import parse_duration
+
+_EQUALITIES = ("equals", "not_equals", "one_of")
+
+
+def _operands(expectation: Expectation, *names: str) -> list[tuple[str, Any]]:
+    """Those of the named matchers, leaving out references, which are checked once they are filled in."""
+    return [
+        (name, item)
+        for matchers in expectation
+        for name, operand in matchers.items()
+        if name in names
+        for item in (operand if name == "one_of" else [operand])  # type: ignore[attr-defined]
+        if not (isinstance(item, str) and has_reference(item))
+    ]
+
+
+def _status_list(given: Any) -> Any:
+    if isinstance(given, list) and not any(isinstance(item, dict) for item in given):
+        return {"one_of": given}
+    return given
+
+
+def _check_status(expectation: Expectation) -> Expectation:
+    _take_only(expectation, *_EQUALITIES, *COMPARISONS, "matches", "not_matches")
+    for _, code in _operands(expectation, *_EQUALITIES):
+        if not re.fullmatch(r"[1-9](\d\d|xx|XX)", str(code)):
+            raise ValueError("expected a status such as 200 or 2xx, or a list such as [200, 204]")
+    return expectation
+
+
+def _check_text(expectation: Expectation) -> Expectation:
+    for name, operand in _operands(expectation, *_EQUALITIES, "contains", "not_contains"):
+        if operand is None or isinstance(operand, (list, dict)):
+            raise ValueError(f"{name} takes one text here; for several, write a list of matchers, or use one_of")
+    return expectation
+
+
+def _check_days(expectation: Expectation) -> Expectation:
+    return _take_only(expectation, *COMPARISONS, example="{gt: 30}")
+
+
+def _take_only(expectation: Expectation, *names: str, example: str = "") -> Expectation:
+    if any(name not in names for matchers in expectation for name in matchers):
+        raise ValueError(f"takes only {', '.join(names)}" + (f", as in {example}" if example else ""))
+    return expectation
+
+
+def _in_seconds(given: Any) -> Any:
+    def seconds(limit: Any) -> Any:
+        return parse_duration(limit) if isinstance(limit, str) and not has_reference(limit) else limit
+
+    listed = to_matchers(given)
+    if not all(isinstance(matchers, dict) for matchers in listed):
+        return listed
+    _take_only(listed, *COMPARISONS, example="{lt: 500ms}")
+    return [{name: seconds(limit) for name, limit in matchers.items()} for matchers in listed]
+
+
+TextExpectation = Annotated[Expectation, AfterValidator(_check_text)]
+
+
+class Expect(Model):
+    """What must hold of the answer. Each value is a bare one, which means equals, or matchers."""
+
+    status: Annotated[Expectation, BeforeValidator(_status_list), AfterValidator(_check_status)] | None = None
+    """A code, a class such as `2xx`, a list of those, or matchers. `2xx` if absent."""
+    body: TextExpectation | None = None
+    """The body as text."""
+    headers: dict[Text, TextExpectation] | None = None
+    """By name, in any letter case."""
+    json_values: dict[JsonPath, Expectation] | None = Field(None, alias="json")
+    """By RFC 9535 path. Matchers must hold on every node that the path selects."""
+    final_url: TextExpectation | None = None
+    """The URL at which redirects ended."""
+    duration: Annotated[Expectation, BeforeValidator(_in_seconds)] | None = None
+    """The time that the check took, as in `{lt: 500ms}`."""
+    cert_days: Annotated[Expectation, AfterValidator(_check_days)] | None = None
+    """Days until the first certificate ends, as in `{gt: 30}`."""
+    answers: Expectation | None = None
+    """The records of a DNS answer."""
+
+    def take_only(self, keys: frozenset[str], check_type: str) -> None:
+        """An expectation that nothing would test is a mistake. Raises ValueError, for use in a validator."""
+        given = {"json" if name == "json_values" else name for name in self.model_fields_set}
+        if not given <= keys:
+            raise ValueError(
+                f"expect.{min(given - keys)} does not apply to `{check_type}`, which takes {', '.join(sorted(keys))}"
+            )
+
+
+NOTHING_MORE = Expect.model_construct()

@@ -1,0 +1,53 @@
+"""What a probe is given."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pitbird.assertions.expect import Expect
+from pitbird.browser.pool import BrowserPool
+from pitbird.checks.result import Result
+from pitbird.egress.http import HttpClient
+from pitbird.egress.network import Network
+from pitbird.references import References
+
+Spec = TypeVar("Spec")
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What all the checks of one user or project share."""
+
+    references: References
+    network: Network
+    http: HttpClient
+    browsers: BrowserPool
+
+
+@dataclass(slots=True)
+class Prepared(Generic[Spec]):
+    """A check that is ready to run, any number of times."""
+
+    id: str
+    spec: Spec
+    expect: Expect
+    timeout: float
+    degraded_after: float | None
+    probe: "Probe"
+
+
+Probe = Callable[[Prepared[Any], Context], Awaitable[Result]]
+"""Observes once, within the check's timeout. It may raise a Failure instead of returning a bad result."""
+
+
+@asynccontextmanager
+async def open_context(
+    references: References, *, network: Network | None = None, headed: bool = False
+) -> AsyncIterator[Context]:
+    network, browsers = network or Network(), BrowserPool(headed=headed)
+    with HttpClient(network) as http:
+        try:
+            yield Context(references, network, http, browsers)
+        finally:
+            await browsers.close()

@@ -1,0 +1,165 @@
+"""The `http` check."""
+
+import json
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
+
+from pitbird.assertions.expect import Expect
+from pitbird.assertions.judge import judge_response
+from pitbird.checks.context import Context, Prepared
+from pitbird.checks.result import Result
+from pitbird.egress import messages
+from pitbird.egress.messages import DEFAULT_MAX_BODY, Header, Request, Response
+from pitbird.egress.network import IpFamily
+from pitbird.egress.urls import Url, parse_proxy, parse_url, same_site
+from pitbird.fields import FilePath, Json, Model, Size, Text, accepted_by, has_reference, short_for
+from pitbird.masking import Masker
+from pitbird.reasons import Failure, Reason
+from pitbird.references import References, names_in
+
+EXPECTS = frozenset({"status", "body", "headers", "json", "final_url", "duration", "cert_days"})
+
+
+def _check_headers(headers: dict[str, str]) -> dict[str, str]:
+    for name, value in headers.items():
+        if not has_reference(name):
+            messages.header(name, value)
+    return headers
+
+
+HttpUrl = Annotated[str, accepted_by(parse_url)]
+Headers = Annotated[dict[str, str], AfterValidator(_check_headers)]
+
+
+class Auth(Model):
+    """Either `username` with `password`, or `bearer`."""
+
+    username: str | None = None
+    """For basic authentication."""
+    password: str = ""
+    """For basic authentication."""
+    bearer: Text | None = None
+    """A token for `Authorization: Bearer`."""
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        self.only_one_of("username", "bearer")
+        self.header()
+        return self
+
+    def header(self) -> Header:
+        if self.bearer:
+            return messages.header("Authorization", f"Bearer {self.bearer}")
+        return messages.basic_auth(self.username or "", self.password)
+
+
+class ClientCert(Model):
+    cert: FilePath
+    """A PEM file."""
+    key: FilePath | None = None
+    """A PEM file without a passphrase, unless `cert` holds the key too."""
+
+
+class Http(Model):
+    """One HTTP request. `http: URL` is short for `http: {url: URL}`."""
+
+    url_fields = frozenset({"url", "proxy"})
+
+    url: HttpUrl
+    """With http:// or https://."""
+    method: Annotated[str, StringConstraints(pattern=r"^[A-Za-z-]+$", to_upper=True)] | None = None
+    """GET if absent, or POST if there is a body."""
+    headers: Headers | None = None
+    """Sent to the URL's own origin only."""
+    body: str | None = None
+    """A body as text."""
+    json_body: Json = Field(None, alias="json")
+    """A body as JSON, with its Content-Type."""
+    auth: Auth | None = None
+    """Sent to the URL's own origin only."""
+    follow_redirects: bool = True
+    """Up to 20, keeping cookies on the way."""
+    ca_file: FilePath | None = None
+    """PEM certificates to trust instead of the system's."""
+    client_cert: ClientCert | None = None
+    """Shown to the URL's own origin only."""
+    insecure: bool = False
+    """Accept any certificate."""
+    proxy: Annotated[str, accepted_by(parse_proxy)] | None = None
+    """An http://, https:// or socks5:// proxy, instead of the environment's."""
+    ip_family: IpFamily = "any"
+    """Which of a name's addresses to use."""
+    max_body: Size = DEFAULT_MAX_BODY
+    """Where the decoded body is cut."""
+
+    @model_validator(mode="after")
+    def _has_one_body(self) -> Self:
+        if self.body is not None and self.json_body is not None:
+            raise ValueError("takes body or json, not both")
+        return self
+
+    @property
+    def verb(self) -> str:
+        return self.method or ("GET" if self.body is None and self.json_body is None else "POST")
+
+
+HttpOrUrl = Annotated[Http, short_for(Http, "url")]
+Call = tuple[Url, Request]
+
+_PLAIN_GETS = {keep_body: Request(keep_body=keep_body) for keep_body in (False, True)}
+
+
+def prepare(http: Http, expect: Expect, references: References) -> Call:
+    return call_for(http, references, keep_body=bool(expect.body or expect.json_values))
+
+
+def call_for(written: Http, references: References, *, keep_body: bool) -> Call:
+    if len(written.model_fields_set) == 1 and not has_reference(written.url):
+        return parse_url(written.url), _PLAIN_GETS[keep_body]
+    http = references.fill(written)
+    headers = [messages.header(*header) for header in (http.headers or {}).items()]
+    given = {name.lower() for name, _ in headers}
+    if http.auth and "authorization" not in given:
+        headers.append(http.auth.header())
+    body = http.body
+    if http.json_body is not None:
+        body = json.dumps(http.json_body, ensure_ascii=False)
+        if "content-type" not in given:
+            headers.append(("Content-Type", "application/json"))
+    return parse_url(http.url), Request(
+        method=http.verb,
+        headers=tuple(headers),
+        body=None if body is None else body.encode(errors="replace"),
+        body_is_secret=any(name not in references.public for name in names_in([written.body, written.json_body])),
+        follow_redirects=http.follow_redirects,
+        keep_body=keep_body,
+        max_body=http.max_body,
+        ca_file=http.ca_file,
+        client_cert=(cert.cert, cert.key or cert.cert) if (cert := http.client_cert) else None,
+        insecure=http.insecure,
+        proxy=parse_proxy(http.proxy) if http.proxy else None,
+        ip_family=http.ip_family,
+    )
+
+
+async def probe(check: Prepared[Call], context: Context) -> Result:
+    url, request = check.spec
+    response = await context.http.fetch(url, request, check.timeout)
+    return result_of(url, response, check.expect, context.references.masker)
+
+
+def result_of(asked: Url, response: Response, expect: Expect, masker: Masker) -> Result:
+    reason, message, host = Reason.OK, f"status {response.status}", response.url.origin.host
+    try:
+        judge_response(expect, response, masker)
+    except Failure as failure:
+        reason, message = failure.reason, failure.message
+        if not same_site(host, asked.origin.host):
+            message += f" (after a redirect to {host})"
+    else:
+        if response.url is not asked and not expect.final_url and not same_site(host, asked.origin.host):
+            reason = Reason.OTHER_HOST
+            message = f"redirects ended on another host, {host}; if that is right, say so with expect.final_url"
+    details = {"http_status": response.status, "final_url": masker.mask(response.url.text)}
+    return Result(reason, message, response.timings, response.certificates, response, None, details)

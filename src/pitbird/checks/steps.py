@@ -1,0 +1,122 @@
+"""The `steps` check: HTTP requests in order, as one visitor, each able to use what earlier ones saved."""
+
+import json
+from time import monotonic
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from pitbird.assertions.expect import NOTHING_MORE, Expect
+from pitbird.assertions.judge import judge_measures
+from pitbird.assertions.matchers import Pattern, pattern
+from pitbird.assertions.paths import JsonPath, json_of, select
+from pitbird.checks import http
+from pitbird.checks.context import Context, Prepared
+from pitbird.checks.http import HttpOrUrl
+from pitbird.checks.result import Result
+from pitbird.egress.http import Cookies
+from pitbird.egress.messages import Response, Timings
+from pitbird.errors import InputError
+from pitbird.fields import Bare, Model, Text, short_for
+from pitbird.masking import Masker
+from pitbird.reasons import Failure, Reason, Status
+from pitbird.references import Name, References, names_in
+
+EXPECTS = frozenset({"duration", "cert_days"})
+
+
+class Save(Model):
+    """Where a value comes from. A bare text is a JSON path."""
+
+    path: JsonPath | None = Field(None, alias="json")
+    """A path into the JSON body. Its first node is taken."""
+    header: Text | None = None
+    """A header's name."""
+    body: Pattern | None = None
+    """An RE2 pattern. Its first group is taken, or else the whole match."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        self.only_one_of("path", "header", "body")
+        return self
+
+
+class Step(Model):
+    name: Text | None = None
+    """Shown beside the step's number when it fails."""
+    http: HttpOrUrl
+    """The request."""
+    expect: Expect = NOTHING_MORE
+    """As for an `http` check."""
+    save: dict[Name, Annotated[Save, short_for(Save, "json")]] | None = None
+    """Values that later steps can use as `${name}`."""
+
+    @model_validator(mode="after")
+    def _expects_what_http_has(self) -> Self:
+        self.expect.take_only(http.EXPECTS, "http")
+        return self
+
+
+Steps = Annotated[tuple[Step, ...], Field(min_length=1, max_length=100)]
+
+
+def needed_names(steps: Steps) -> set[str]:
+    needed: set[str] = set()
+    saved: set[str] = set()
+    for step in steps:
+        needed |= names_in(step) - saved
+        saved |= set(step.save or ())
+    return needed
+
+
+async def probe(check: Prepared[Steps], context: Context) -> Result:
+    deadline, cookies = monotonic() + check.timeout, Cookies()
+    saved: dict[str, str] = {}
+    references, timings = context.references.with_saved(saved), Timings()
+    whole = Result(Reason.OK, f"{len(check.spec)} of {len(check.spec)} steps passed", timings)
+    for number, step in enumerate(check.spec, 1):
+        try:
+            result = await _take(step, references, context, cookies, saved, deadline - monotonic())
+        except Failure as failure:
+            result = Result(failure.reason, failure.message)
+        except InputError as error:
+            result = Result(Reason.INVALID, error.message)
+        timings.add(result.timings or Timings())
+        whole.certificates += result.certificates
+        whole.response, whole.details = result.response, result.details
+        if result.status is not Status.UP:
+            label = f"step {number} ({step.name})" if step.name else f"step {number}"
+            whole.reason, whole.message = result.reason, f"{label}: {references.masker.mask(result.message)}"
+        if result.status in (Status.DOWN, Status.UNKNOWN):
+            break
+    return whole
+
+
+async def _take(
+    step: Step, references: References, context: Context, cookies: Cookies, saved: dict[str, str], timeout: float
+) -> Result:
+    expect, started = references.fill(step.expect), monotonic()
+    url, request = http.call_for(step.http, references, keep_body=bool(expect.body or expect.json_values or step.save))
+    response = await context.http.fetch(url, request, timeout, cookies)
+    result = http.result_of(url, response, expect, references.masker)
+    if result.status is not Status.DOWN:
+        judge_measures(expect, monotonic() - started, response.certificates, references.masker)
+        for name, source in (step.save or {}).items():
+            saved[name] = _extract(name, references.fill(source), response, references.masker)
+            if name not in references.public:
+                references.masker.add(saved[name])
+    return result
+
+
+def _extract(name: str, source: Save, response: Response, masker: Masker) -> str:
+    value: object
+    if source.path:
+        value = next(iter(select(source.path, json_of(response, masker))), None)
+    elif source.header:
+        value = response.header(source.header)
+    else:
+        match = pattern(source.body).search(response.text)
+        value = match and match[1 if match.groups() else 0]
+    if value is None:
+        raise Failure(Reason.ASSERTION, f"cannot save {name}: nothing at {source.path or source.header or source.body}")
+    return value if isinstance(value, str) else Bare(json.dumps(value))

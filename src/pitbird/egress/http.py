@@ -1,0 +1,121 @@
+"""The HTTP engine: gets the answer that a new visitor's browser would get, within one deadline.
+
+Redirects are followed here, since libcurl would take custom headers along to other origins.
+"""
+
+from time import monotonic
+from types import TracebackType
+from typing import Self
+
+import pycurl
+
+from pitbird.egress.messages import Request, Response, basic_auth
+from pitbird.egress.multi import Multi
+from pitbird.egress.network import Network, timeout_failure
+from pitbird.egress.transfer import Transfer
+from pitbird.egress.urls import Url, bracketed, follow
+from pitbird.reasons import Failure, Reason
+
+MAX_REDIRECTS = 20
+
+Cookies = list[bytes]
+"""A visitor's cookies, in libcurl's own format. Start with an empty list."""
+
+_REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_HEADERS_FOR_ANY_ORIGIN = frozenset({"accept", "accept-encoding", "accept-language", "content-type", "user-agent"})
+
+
+class HttpClient:
+    """Make one inside the event loop, and keep it: its handles and its parsed CA file are what make a check cheap."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._multi = Multi()
+        self._idle: list[Transfer] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self._multi.close()
+
+    async def fetch(self, url: Url, request: Request, timeout: float, cookies: Cookies | None = None) -> Response:
+        """Raises a Failure if there is no complete answer. `cookies` are sent, and updated in place."""
+        started, home = monotonic(), url.origin
+        if cookies is None:
+            cookies = []
+        if url.credentials and not any(name.lower() == "authorization" for name, _ in request.headers):
+            request = request._replace(headers=(*request.headers, basic_auth(*url.credentials)))
+        response = await self._hop(url, request, cookies, started, timeout)
+        redirects = 0
+        while response.status in _REDIRECTS and request.follow_redirects and (url := _target_of(response)):  # type: ignore[assignment]
+            if (redirects := redirects + 1) > MAX_REDIRECTS:
+                raise Failure(Reason.REDIRECT, f"more than {MAX_REDIRECTS} redirects, the last to {url.text}")
+            earlier, request = response, _after_redirect(request, response.status)
+            sent = request if url.origin == home else _for_another_origin(request, url)
+            response = await self._hop(url, sent, cookies, started, timeout)
+            response.timings.add(earlier.timings)
+            response.certificates += earlier.certificates
+        return response
+
+    async def _hop(self, url: Url, request: Request, cookies: Cookies, started: float, timeout: float) -> Response:
+        if self._network.has_proxies and not request.proxy:
+            request = request._replace(proxy=self._network.proxy_for(url.origin))
+        pinned, dns_s = [], 0.0
+        if not url.origin.is_address or request.proxy or self._network.policy or request.ip_family != "any":
+            asked_at = monotonic()
+            pinned = await self._pin(url, request, started + timeout - asked_at)
+            dns_s = monotonic() - asked_at
+        transfer = self._idle.pop() if self._idle else Transfer()
+        try:
+            transfer.aim(url, request, pinned, cookies, max(0.0, started + timeout - monotonic()))
+            error, detail = await self._multi.start(transfer.handle)
+            if request.proxy and (failure := transfer.proxy_failure(url, request.proxy, error)):
+                raise failure
+            if not error or transfer.is_cut:
+                return transfer.response(url, dns_s)
+            if error == pycurl.E_OPERATION_TIMEDOUT:
+                raise timeout_failure(transfer.awaited(url), timeout, monotonic() - started)
+            if (
+                error == pycurl.E_BAD_CONTENT_ENCODING
+                and (response := transfer.response(url, dns_s)).status in _REDIRECTS
+            ):
+                return response
+            raise transfer.failure(url, error, detail)
+        finally:
+            self._multi.stop(transfer.handle)
+            cookies[:] = transfer.clear()
+            self._idle.append(transfer)
+
+    async def _pin(self, url: Url, request: Request, timeout: float) -> list[str]:
+        dialled = (request.proxy or url).origin
+        try:
+            addresses = await self._network.addresses(dialled.host, timeout, request.ip_family)
+        except Failure as failure:
+            if request.proxy and failure.reason is Reason.DNS:
+                raise Failure(Reason.PROXY, f"the proxy is unreachable: {failure.message}") from None
+            raise
+        # `+` lets the entry expire, so that libcurl's cache does not grow for ever.
+        return [] if dialled.is_address else [f"+{dialled.host}:{dialled.port}:{','.join(map(bracketed, addresses))}"]
+
+
+def _target_of(redirect: Response) -> Url | None:
+    location = redirect.header("location")
+    try:
+        return follow(redirect.url, location) if location else None
+    except ValueError as error:
+        raise Failure(Reason.REDIRECT, f"cannot follow the redirect from {redirect.url.text}: {error}") from None
+
+
+def _after_redirect(request: Request, status: int) -> Request:
+    if (status == 303 and request.method != "HEAD") or (status in (301, 302) and request.method == "POST"):
+        headers = tuple(header for header in request.headers if header[0].lower() != "content-type")
+        return request._replace(method="GET", headers=headers, body=None, body_is_secret=False)
+    return request
+
+
+def _for_another_origin(request: Request, url: Url) -> Request:
+    if request.body_is_secret:
+        raise Failure(Reason.REDIRECT, f"a redirect would send the body, which holds a secret, to {url.origin.text}")
+    headers = tuple(header for header in request.headers if header[0].lower() in _HEADERS_FOR_ANY_ORIGIN)
+    return request._replace(headers=headers, client_cert=None)

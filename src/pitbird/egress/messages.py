@@ -1,0 +1,97 @@
+"""An HTTP request as the engine takes it, and the response that it gives."""
+
+import re
+from base64 import b64encode
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pitbird.egress.certificates import Certificate
+from pitbird.egress.network import IpFamily
+from pitbird.egress.urls import Url
+
+DEFAULT_MAX_BODY = 10_000_000
+
+Header = tuple[str, str]
+
+_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+
+
+class Request(NamedTuple):
+    """Everything but the URL, so that equal requests can share a configured libcurl handle."""
+
+    method: str = "GET"
+    headers: tuple[Header, ...] = ()
+    """Each made by `header`. They stay behind when a redirect leaves the origin."""
+    body: bytes | None = None
+    body_is_secret: bool = False
+    follow_redirects: bool = True
+    keep_body: bool = True
+    """If not, the response's body is received, but neither decoded nor kept."""
+    max_body: int = DEFAULT_MAX_BODY
+    ca_file: str | None = None
+    client_cert: tuple[str, str] | None = None
+    """The files of the certificate and of its key."""
+    insecure: bool = False
+    proxy: Url | None = None
+    ip_family: IpFamily = "any"
+
+
+@dataclass(slots=True)
+class Timings:
+    """Seconds in each phase, summed over redirects."""
+
+    dns: float = 0.0
+    connect: float = 0.0
+    tls: float = 0.0
+    first_byte: float = 0.0
+
+    def add(self, other: "Timings") -> None:
+        self.dns += other.dns
+        self.connect += other.connect
+        self.tls += other.tls
+        self.first_byte += other.first_byte
+
+
+@dataclass(slots=True)
+class Response:
+    url: Url
+    status: int
+    header_lines: list[bytes]
+    body: bytes
+    is_cut: bool
+    """The body went on past `max_body`."""
+    timings: Timings
+    certificates: tuple[Certificate, ...]
+    """Those of every hop."""
+    _text: str | None = field(default=None, repr=False)
+
+    def header(self, name: str) -> str | None:
+        start, values = name.lower().encode() + b":", []
+        for line in reversed(self.header_lines):
+            if line[: len(start)].lower() == start:
+                values.append(line[len(start) :].strip().decode(errors="surrogateescape"))
+            elif line[:5] == b"HTTP/":  # What came before belongs to a proxy's or an interim answer.
+                break
+        return ", ".join(dict.fromkeys(reversed(values))) if values else None
+
+    @property
+    def text(self) -> str:
+        if self._text is None:
+            import w3lib.encoding
+
+            self._text = w3lib.encoding.html_to_unicode(self.header("content-type"), self.body)[1]
+        return self._text
+
+
+def header(name: str, value: str) -> Header:
+    """Raises ValueError for what could smuggle in another header. It never repeats the value."""
+    if not _HEADER_NAME.fullmatch(name.strip()):
+        raise ValueError("a header's name takes only letters, digits and '-'")
+    if _CONTROL_CHARACTER.search(value.strip()):
+        raise ValueError(f"the value of the header {name} holds a line break or a control character")
+    return name.strip(), value.strip()
+
+
+def basic_auth(user: str, password: str) -> Header:
+    return "Authorization", "Basic " + b64encode(f"{user}:{password}".encode(errors="surrogateescape")).decode()

@@ -1,0 +1,47 @@
+"""Monitors: checks with a schedule and an alert policy."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from pitbird.checks.served import Cron, Timezone
+from pitbird.checks.types import Check, Limits
+from pitbird.fields import Duration, Model, PositiveDuration, Texts
+
+
+class Watch(Model):
+    every: Annotated[Duration, Field(ge=1)] | None = None
+    """How often to run; 1s or more."""
+    cron: Cron | None = None
+    """When to run, instead of `every`."""
+    timezone: Timezone = "UTC"
+    """For `cron`."""
+    fail_after: Annotated[int, Field(ge=1)] = 2
+    """Bad results in a row before the monitor is down."""
+    recover_after: Annotated[int, Field(ge=1)] = 1
+    """Good results in a row before it is up again."""
+    remind_every: PositiveDuration | None = None
+    """How often to repeat an open alert."""
+    notify: Texts = ()
+    """Ids under `notifications`."""
+    locations: Texts = ()
+    """Where to run."""
+
+
+class Defaults(Watch, Limits):
+    """Values for checks that give none of their own. Flows and scripts keep their own time limits."""
+
+
+class Monitor(Watch, Check):
+    """A check with a schedule and an alert policy. `pitbird check` runs it once, whatever its schedule."""
+
+    depends_on: Texts = ()
+    """Ids of the monitors that this one needs."""
+    paused: bool = False
+    """Left out, unless it is selected by id."""
+
+    @model_validator(mode="after")
+    def _has_one_schedule(self) -> Self:
+        if self.every and self.cron:
+            raise ValueError("takes every or cron, not both")
+        return self
