@@ -1,0 +1,438 @@
+"""A watch's event record: one JSON object a line, only ever appended to.
+
+It is also the state from which a killed guard resumes. The guard, its watchdog and `pitbird guard rollback` all
+append to it. Every text in it is masked already. A rollback reads:
+
+    started, [phase baseline, reading..., phase deploy, reading..., deployed], baseline, phase watch, reading...,
+    crossed, decided, acting, paged, acted, reading..., verified, finished
+
+    record = read_record(path)
+    record.header.policy.rollback_above, record.first(Crossed), record.all(Paged)
+"""
+
+import codecs
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+)
+from pydantic_core import from_json
+
+from pitbird.errors import InputError
+from pitbird.guard.judge import Block, Policy, Source
+from pitbird.rollback.releases import Standing
+
+FORMAT = "pitbird.guard"
+VERSION = 1
+
+_LARGEST = 500_000_000
+_LONGEST_HEADER = 1_000_000
+
+
+def spell_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def _read_time(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    moment = datetime.fromisoformat(value)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+Time = Annotated[float, BeforeValidator(_read_time), PlainSerializer(spell_time)]
+"""Seconds since 1970, written as UTC in ISO 8601."""
+Counts = Annotated[
+    Block,
+    PlainValidator(lambda value: value if isinstance(value, Block) else Block.from_json(value)),
+    PlainSerializer(Block.to_json),
+]
+Seconds = Annotated[float, Field(gt=0)]
+Actor = Literal["guard", "watchdog", "person"]
+PhaseName = Literal["baseline", "deploy", "watch", "rollback", "verify"]
+Outcome = Literal["promoted", "rolled_back", "rollback_failed", "frozen", "superseded", "inconclusive"]
+
+
+class Cause(StrEnum):
+    """Why people were paged. A watch pages once for each."""
+
+    OVER_LIMIT = "over_limit"
+    """The error rate is above `page_above`, or the release is being rolled back."""
+    SHARED = "shared"
+    """Over a limit, but the control or the baseline is just as bad."""
+    FROZEN = "frozen"
+    ROLLBACK_FAILED = "rollback_failed"
+    DEPLOY = "deploy"
+    """The deploy command failed, or the service is failing while it runs."""
+    NOT_LIVE = "not_live"
+    REFUSED = "refused"
+    """A rate limit or firewall keeps turning the probes away."""
+    INTERRUPTED = "interrupted"
+    NO_ACTION = "no_action"
+    """The limit was crossed, and nothing followed within the deadline."""
+    STALE_FEED = "stale_feed"
+    STALLED = "stalled"
+    DIED = "died"
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
+
+
+class Event(_Part):
+    event: str
+    at: Time
+    by: Actor = "guard"
+
+
+class Feed(_Part):
+    """One source of evidence, with a judge of its own: a URL, a check, or the metrics."""
+
+    name: str
+    kind: Source
+    control: bool
+
+
+class Started(Event):
+    """The header, always the first line."""
+
+    event: Literal["started"] = "started"
+    format: Literal["pitbird.guard"]
+    version: int
+    guard: str
+    """The guard's id, or its URL."""
+    release: str | None
+    policy: Policy
+    """The limits of the automatic rollback."""
+    page_above: float
+    """The error rate at which people are paged."""
+    step_s: Seconds
+    """The feedback interval: a reading is due this often, in every phase."""
+    deadline_s: Seconds
+    """How long after a crossing, or the last reading, the watchdog pages."""
+    baseline_s: float
+    duration_s: Seconds
+    verify_s: Seconds
+    feeds: tuple[Feed, ...]
+    channels: tuple[str, ...]
+    """Where pages go. With none, they go only to standard error and this record."""
+    rollback: str
+    """How the guard rolls back, such as "command" or "Helm (shop)". With "freeze" it may only page."""
+    deploys: bool
+    watchdog: bool
+    dry_run: bool
+    """Nothing was deployed, rolled back or sent."""
+
+    @property
+    def has_control(self) -> bool:
+        return any(feed.control for feed in self.feeds)
+
+
+class Phase(Event):
+    """A phase begins. `acting` begins the phase "rollback", and `acted` begins "verify"."""
+
+    event: Literal["phase"] = "phase"
+    phase: Literal["baseline", "deploy", "watch"]
+    awaits_release: bool = False
+    """The watch's duration counts only from `arrived`."""
+
+
+class Deployed(Event):
+    event: Literal["deployed"] = "deployed"
+    ok: bool | None
+    """None if the guard was killed before the command ended."""
+    detail: str
+
+
+class Baseline(Event):
+    """What each feed is compared with. For a feed that is missing here, an error rate of 1% is assumed."""
+
+    event: Literal["baseline"] = "baseline"
+    origin: Literal["measured", "promoted", "assumed"]
+    counts: dict[str, Counts] = {}
+    landed: dict[str, tuple[str, ...]] = {}
+    """The other hosts on which each feed's redirects ended."""
+
+
+class Sample(_Part):
+    """What one feed saw since its last sample."""
+
+    seconds: Seconds
+    canary: Counts | None = None
+    """None is a gap: the feed gave no evidence."""
+    control: Counts | None = None
+    blind: str | None = None
+    """Why the feed, or a part of it, is not delivering."""
+    failure: str | None = None
+    """The message of the last failed probe."""
+    new: int = 0
+    """Answers that named the release under watch."""
+    old: int = 0
+    """Answers that named the release before it."""
+    newer: int = 0
+    """Answers that named yet another release."""
+    refused: int = 0
+    """Answers from a rate limit or firewall, which are not counted."""
+    hanging: int = 0
+    """Probes that are overdue, but have not timed out yet."""
+    landed: tuple[str, ...] = ()
+    smear_s: float = 0
+    """How much longer than it lasted a blip can look, as targets are scraped at different moments."""
+
+
+class Reading(Event):
+    """The feedback of one step, which also shows that the loop is alive. `at` is the step's end.
+
+    A feed has no sample while it waits for its next scrape.
+    """
+
+    event: Literal["reading"] = "reading"
+    phase: PhaseName
+    seconds: Seconds
+    samples: dict[str, Sample] = {}
+
+
+class Missed(Event):
+    """The guard was dead, stopped or starved for the `seconds` before `at`, and now goes on."""
+
+    event: Literal["missed"] = "missed"
+    seconds: float
+
+
+class Arrived(Event):
+    """The release was first seen live."""
+
+    event: Literal["arrived"] = "arrived"
+    release: str
+
+
+class Live(Event):
+    """The platform, or the `live` command, shows another release than when it was last asked."""
+
+    event: Literal["live"] = "live"
+    release: str
+    standing: Standing
+
+
+class Crossed(Event):
+    """A feed is convincingly over a rollback limit, for longer than a blip, whoever is to blame."""
+
+    event: Literal["crossed"] = "crossed"
+    feed: str
+    signal: Literal["error_rate", "latency"]
+    error_rate: float | None
+    """In about the last 30 s."""
+
+
+class Cleared(Event):
+    """A feed that had crossed is no longer over the limit."""
+
+    event: Literal["cleared"] = "cleared"
+    feed: str
+
+
+class Decided(Event):
+    """The verdict, by the guard or a person. "hold" (the control or the baseline is just as bad) is not final."""
+
+    event: Literal["decided"] = "decided"
+    decision: Literal["rollback", "freeze", "promote", "hold", "superseded", "inconclusive"]
+    reason: str
+
+
+class Acting(Event):
+    """The intent to roll back, written under a lock before anything is run."""
+
+    event: Literal["acting"] = "acting"
+    to: str | None
+
+
+class Acted(Event):
+    event: Literal["acted"] = "acted"
+    ok: bool | None
+    """None if whoever began the rollback was killed before it ended."""
+    detail: str
+    output: str = ""
+
+
+class Verified(Event):
+    event: Literal["verified"] = "verified"
+    recovered: bool
+    reason: str
+
+
+class Paged(Event):
+    """Written once delivery has ended, which is at `at`."""
+
+    event: Literal["paged"] = "paged"
+    cause: Cause
+    message: str
+    raised_at: Time
+    delivered: tuple[str, ...] = ()
+    failed: dict[str, str] = {}
+    """For each channel that did not take it, why."""
+
+
+class Interrupted(Event):
+    """A signal ended the guard. The watch can be resumed."""
+
+    event: Literal["interrupted"] = "interrupted"
+    signal: str
+
+
+class Finished(Event):
+    """The end, unless a person forces a rollback later: then more events follow, and another `finished`."""
+
+    event: Literal["finished"] = "finished"
+    outcome: Outcome
+    reason: str
+    decided_after_s: float | None
+    """From the start of the phase "watch" to the verdict."""
+    regression: str | None = None
+    """The release is clearly worse than before, but under the limits."""
+
+
+_KINDS = {kind.model_fields["event"].default: kind for kind in Event.__subclasses__()}
+AnyEvent = TypeVar("AnyEvent", bound=Event)
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    events: Sequence[Event]
+    """In the order in which they were written, the header first."""
+
+    @property
+    def header(self) -> Started:
+        assert isinstance(self.events[0], Started)
+        return self.events[0]
+
+    def all(self, kind: type[AnyEvent]) -> list[AnyEvent]:
+        return [event for event in self.events if isinstance(event, kind)]
+
+    def first(self, kind: type[AnyEvent]) -> AnyEvent | None:
+        return next((event for event in self.events if isinstance(event, kind)), None)
+
+    def last(self, kind: type[AnyEvent]) -> AnyEvent | None:
+        return next((event for event in reversed(self.events) if isinstance(event, kind)), None)
+
+    @property
+    def finished(self) -> Finished | None:
+        """None while the watch, or a rollback that was forced after it, is under way."""
+        last = next((event for event in reversed(self.events) if isinstance(event, Finished | Acting)), None)
+        return last if isinstance(last, Finished) else None
+
+    @property
+    def phase(self) -> PhaseName | None:
+        for event in reversed(self.events):
+            if isinstance(event, Phase):
+                return event.phase
+            if isinstance(event, Acting | Acted):
+                return "rollback" if isinstance(event, Acting) else "verify"
+        return None
+
+
+class RecordFile:
+    """Appends to a record, and follows what others append. It takes no lock, so a stopped writer holds nobody up."""
+
+    def __init__(self, path: Path, *, readings: bool = True) -> None:
+        self.path = path
+        self._wants_readings = readings
+        self._events: list[Event] = []
+        self._offset = self._lines = 0
+
+    def append(self, *events: Event) -> None:
+        """One write, which is on the disk when this returns."""
+        text = b"".join(_line_of(event) for event in events)
+        with self.path.open("ab+", buffering=0) as file:
+            size = file.seek(0, os.SEEK_END)
+            is_torn = size and os.pread(file.fileno(), 1, size - 1) != b"\n"
+            line = b"\n" + text if is_torn else text
+            if file.write(line) < len(line):
+                raise OSError(0, "the disk is full", str(self.path))
+            os.fsync(file.fileno())
+
+    def read(self) -> Record:
+        """All events so far. A line that a kill cut short is skipped. Raises InputError for any other damage."""
+        with self.path.open("rb") as file:
+            file.seek(self._offset)
+            for line in file:
+                data = _parse(line)
+                if data is None and not line.endswith(b"\n"):
+                    break  # It may still be being written.
+                self._offset += len(line)
+                if data is not None:
+                    self._take(data)
+                self._lines += line.endswith(b"\n")
+        if not self._events:
+            raise self._refusal("this is not a guard's record")
+        return Record(tuple(self._events))
+
+    def _take(self, data: dict[str, Any]) -> None:
+        name = str(data.get("event"))
+        if not self._events:
+            if name != "started" or data.get("format") != FORMAT:
+                raise self._refusal("this is not a guard's record")
+            if data.get("version") != VERSION:
+                raise self._refusal(f"this pitbird reads version {VERSION} of a guard's record; upgrade it")
+        elif name == "started":
+            raise self._refusal("a second watch begins here, and a record holds one")
+        if name not in _KINDS:
+            raise self._refusal(f"unknown event {name!r:.40}")
+        if name != "reading" or self._wants_readings:
+            try:
+                self._events.append(_KINDS[name].model_validate(data))
+            except ValidationError as error:
+                problem = error.errors()[0]
+                place = ".".join(map(str, problem["loc"]))
+                raise self._refusal(f"{place}: {problem['msg'].removeprefix('Value error, ')}") from None
+
+    def _refusal(self, problem: str) -> InputError:
+        return InputError(f"{self.path}:{self._lines + 1}: {problem}.", code="invalid_file")
+
+
+def read_record(path: Path) -> Record:
+    """Raises InputError if the file is unreadable, no record, or of a newer version."""
+    try:
+        if path.stat().st_size > _LARGEST:
+            raise InputError(f"{path} is larger than 500 MB.", code="invalid_file")
+        return RecordFile(path).read()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.", code="invalid_file") from None
+
+
+def is_record(path: Path) -> bool:
+    """Whether a file begins as a guard's record of any version does."""
+    try:
+        with path.open("rb") as file:
+            header = _parse(file.read(_LONGEST_HEADER).lstrip().partition(b"\n")[0])
+    except OSError:
+        return False
+    return header is not None and header.get("format") == FORMAT
+
+
+def _parse(line: bytes) -> dict[str, Any] | None:
+    try:
+        data = from_json(line.removeprefix(codecs.BOM_UTF8))
+    except ValueError:
+        return None
+    return data if isinstance(data, dict) else None
+
+
+def _line_of(event: Event) -> bytes:
+    data = event.model_dump()
+    if isinstance(event, Reading):
+        data["samples"] = {name: sample.model_dump(exclude_defaults=True) for name, sample in event.samples.items()}
+    # A target's text can hold half a surrogate pair, which is not valid JSON to a strict reader.
+    return json.dumps(data, ensure_ascii=False).encode(errors="replace") + b"\n"
