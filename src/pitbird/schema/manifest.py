@@ -8,9 +8,11 @@ from pydantic import AfterValidator, Field, model_validator
 from pitbird.checks.types import Check
 from pitbird.errors import InputError
 from pitbird.fields import Id, Model, Text, short_for
+from pitbird.notify.channels import Channel
 from pitbird.references import Name
 from pitbird.schema.document import Document
 from pitbird.schema.groups import Job, Requirement, StatusPage
+from pitbird.schema.guards import Guard, GuardId
 from pitbird.schema.links import check_links
 from pitbird.schema.monitors import Defaults, Monitor
 from pitbird.schema.validation import validate
@@ -36,6 +38,8 @@ class Manifest(Model):
     """Values for checks that give none of their own."""
     variables: dict[Name, Annotated[Variable, short_for(Variable, "value")]] = Field(default_factory=dict)
     """Values for `${NAME}`."""
+    notifications: dict[Id, Channel] = Field(default_factory=dict)
+    """Where pages and alerts go."""
     monitors: dict[Id, Monitor] = Field(default_factory=dict)
     """Checks that `pitbird check` runs."""
     tests: dict[Id, Check] = Field(default_factory=dict)
@@ -46,6 +50,8 @@ class Manifest(Model):
     """What the tests are meant to show."""
     status_pages: dict[Id, StatusPage] = Field(default_factory=dict)
     """Monitors, grouped for an audience."""
+    guards: dict[GuardId, Guard] = Field(default_factory=dict)
+    """What `pitbird guard ID` watches, and how it rolls back."""
 
     @model_validator(mode="before")
     @classmethod
