@@ -1,0 +1,48 @@
+"""`pitbird validate`"""
+
+from pathlib import Path
+
+import click
+
+from pitbird.cli.exits import Exit
+from pitbird.cli.options import file_option, json_option
+from pitbird.cli.output import notice, print_json, say
+from pitbird.errors import InputError
+from pitbird.schema.editors import json_schema
+from pitbird.schema.manifest import load_manifest
+from pitbird.schema.selection import prepare_all
+from pitbird.schema.variables import local_references
+
+
+@click.command()
+@file_option
+@click.option("--schema", is_flag=True, help="Print the manifest's JSON Schema, for editors, instead.")
+@json_option
+def command(file: Path, schema: bool, as_json: bool) -> int:
+    """Check a manifest without using the network, and list every mistake with its line.
+
+    A reference that is not set here is named, but is no mistake: a linting job need not hold the secrets.
+    """
+    if schema:
+        print_json(json_schema())
+        return Exit.OK
+    manifest = load_manifest(file)
+    references = local_references(manifest.variables, file.parent)
+    unset: list[str] = []
+    invalid: list[str] = []
+    for check_id, check in {**manifest.monitors, **manifest.tests}.items():
+        try:
+            prepare_all(manifest, {check_id: check}, references)
+        except InputError as error:
+            (unset if error.code == "unset_reference" else invalid).append(error.message)
+    if invalid:
+        raise InputError("\n".join(invalid), code="invalid_value")
+    counts = {name: len(section) for name, section in manifest if isinstance(section, dict)}
+    if as_json:
+        print_json({"valid": True, "counts": counts, "notices": unset})
+        return Exit.OK
+    for message in unset:
+        notice(message)
+    listed = ", ".join(f"{name} ({count})" for name, count in counts.items() if count)
+    say(f"{file} is valid: {listed or 'it has no checks yet'}.")
+    return Exit.OK

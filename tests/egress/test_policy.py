@@ -1,0 +1,73 @@
+from ipaddress import ip_network
+
+import pytest
+
+from pitbird.egress.policy import AddressPolicy
+from tests.support.checking import network_with, run_check
+
+EVERYTHING = AddressPolicy((ip_network("0.0.0.0/0"), ip_network("::/0")))
+ONE_ADDRESS = AddressPolicy((ip_network("127.0.0.1/32"),))
+
+
+@pytest.mark.parametrize("address", ["93.184.216.34", "2606:2800:220:1::1", "::ffff:93.184.216.34", "64:ff9b::808:808"])
+def test_public_addresses_are_allowed(address):
+    assert AddressPolicy().refusal(address) is None
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "127.0.0.1",
+        "0.0.0.0",
+        "10.1.2.3",
+        "172.16.0.1",
+        "192.168.1.1",
+        "100.64.0.1",
+        "224.0.0.1",
+        "255.255.255.255",
+        "::1",
+        "::",
+        "fd00::1",
+        "fec0::1",
+        "::ffff:10.0.0.1",
+        "::10.0.0.1",
+        "64:ff9b::a00:1",
+        "2002:a00:1::1",
+    ],
+)
+def test_other_addresses_need_the_option(address):
+    assert "--allow-private" in AddressPolicy().refusal(address)
+    assert EVERYTHING.refusal(address) is None
+
+
+@pytest.mark.parametrize("address", ["169.254.1.1", "fe80::1", "::ffff:169.254.1.1", "64:ff9b::a9fe:101"])
+def test_link_local_addresses_are_always_refused(address):
+    assert "always refused" in EVERYTHING.refusal(address)
+
+
+@pytest.mark.parametrize("way", ["address", "name", "redirect", "proxy", "steps", "tcp", "tls", "dns", "ping"])
+async def test_no_check_reaches_a_refused_server(make_site, way):
+    allowed, refused = make_site(), make_site("127.0.0.2")
+    place = f"127.0.0.2:{refused.port}"
+    check = {
+        "address": {"http": refused.serve("/")},
+        "name": {"http": f"http://inside.test:{refused.port}"},
+        "redirect": {"http": allowed.redirect("/", refused.url)},
+        "proxy": {"http": {"url": allowed.url, "proxy": refused.url}},
+        "steps": {"steps": [{"http": refused.url}]},
+        "tcp": {"tcp": place},
+        "tls": {"tls": place},
+        "dns": {"dns": {"name": "a.test", "server": place}},
+        "ping": {"ping": "127.0.0.2"},
+    }[way]
+    result = await run_check(check, network_with({"inside.test": ["127.0.0.2"]}, ONE_ADDRESS))
+    assert (result.status, result.reason, refused.seen) == ("unknown", "address_refused", [])
+
+
+async def test_only_the_allowed_addresses_of_a_name_are_dialled(make_site):
+    allowed = make_site()
+    refused = make_site("127.0.0.2", allowed.port)
+    allowed.serve("/"), refused.serve("/")
+    network = network_with({"both.test": ["127.0.0.2", "127.0.0.1"]}, ONE_ADDRESS)
+    assert (await run_check({"http": f"http://both.test:{allowed.port}"}, network)).status == "up"
+    assert refused.seen == []

@@ -1,0 +1,22 @@
+monitors:
+  a: {name: Nothing} #! needs exactly one of http
+  b: {ping: a, tls: a} #! got tls and ping
+  c: {ping: a, expect: {status: 200}} #! expect.status does not apply to `ping`
+  d:
+    steps: [] #! must not be empty
+  e:
+    http: https://shop.example
+    expect:
+      body: {contains: ""} #! must not be empty
+      final_url: {} #! must not be empty
+      headers:
+        server: {not_contains: [a, b]} #! takes one text here
+  f:
+    http: https://shop.example
+    expect:
+      body: #! is empty
+  g:
+    http: https://shop.example
+    expect:
+      json:
+        $.tags: {not_contains: [a, b]} #! write a list of matchers

@@ -1,0 +1,2 @@
+monitors:
+	a: {ping: a} #! indented with a tab

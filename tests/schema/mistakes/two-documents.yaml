@@ -1,0 +1,3 @@
+monitors: {}
+--- #! a second document
+tests: {}

@@ -1,0 +1,109 @@
+import json
+from base64 import b64encode, urlsafe_b64encode
+from pathlib import Path
+from urllib.parse import parse_qs, quote, quote_plus
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pitbird.errors import InputError
+from pitbird.masking import Masker
+from tests.support.checking import run_check
+
+SECRET = 'p@ss w+rd/"ü&#?'
+
+
+async def sent(site, text, **sections):
+    await run_check({"http": {"url": site.serve("/"), "body": text}}, **sections)
+    return site.seen[-1].body.decode()
+
+
+async def test_the_environment_comes_before_env_files_and_those_before_variables(site, monkeypatch):
+    monkeypatch.setenv("A", "environment")
+    Path(".env").write_text("A=file\nB=file\n")
+    variables = {"A": "manifest", "B": "manifest", "D": {"value": "${C}+${A}"}, "C": "manifest"}
+    assert (
+        await sent(site, "${A} ${B} ${C} ${D}", variables=variables) == "environment file manifest manifest+environment"
+    )
+
+
+async def test_an_env_file_is_read_as_people_save_it(site):
+    Path(".env").write_bytes("\ufeffA=1\r\n\r\n# note\r\nexport B='pä$${A}' \r\nC = two words\r\n".encode())
+    assert await sent(site, "${A}|${B}|${C}") == "1|pä$${A}|two words"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [("A=1".encode("utf-16"), "not UTF-8"), (b"A=1\n\nB='hunter2\n", ".env:3: expected NAME")]
+)
+async def test_an_unreadable_env_file_is_named_without_its_values(site, content, message):
+    Path(".env").write_bytes(content)
+    with pytest.raises(InputError, match=message) as raised:
+        await sent(site, "${A}")
+    assert "hunter2" not in raised.value.message
+
+
+async def test_an_escaped_reference_is_literal_and_a_value_is_never_expanded(site, monkeypatch):
+    monkeypatch.setenv("A", "${HOME} $${x}")
+    assert await sent(site, "$${A} $5 ${A}") == "${A} $5 ${HOME} $${x}"
+
+
+@pytest.mark.parametrize("variables", [{}, {"OUTER": {"value": "x${OUTER}"}}, {"OUTER": {"secret": True}}])
+async def test_an_unset_name_is_an_error(site, variables):
+    with pytest.raises(InputError, match=r"it uses \$\{OUTER\}, which is not set"):
+        await sent(site, "${OUTER}", variables=variables)
+
+
+async def test_the_error_names_what_a_variable_is_waiting_for(site):
+    with pytest.raises(InputError, match=r"\$\{INNER\}"):
+        await sent(site, "${OUTER}", variables={"OUTER": "x${INNER}"})
+
+
+async def test_shell_syntax_is_refused_and_not_sent_as_text(site):
+    with pytest.raises(InputError, match=r"\$\{PORT:-80\} is not a reference"):
+        await sent(site, "${PORT:-80}")
+
+
+async def test_a_value_stays_one_value_in_a_query_and_a_password(site, monkeypatch):
+    monkeypatch.setenv("S", SECRET)
+    site.serve("/")
+    result = await run_check({"http": f"http://me:${{S}}@127.0.0.1:{site.port}/?a=1&key=${{S}}"})
+    assert parse_qs(site.seen[0].path[2:]) == {"a": ["1"], "key": [SECRET]}
+    assert site.seen[0].headers["Authorization"] == "Basic " + b64encode(f"me:{SECRET}".encode()).decode()
+    assert result.to_json("it")["final_url"].endswith("key=***")
+
+
+async def test_a_value_that_is_invalid_once_filled_in_is_an_error_that_hides_it(monkeypatch):
+    monkeypatch.setenv("BASE", "hunter2.test")
+    with pytest.raises(InputError, match="it: url: expected a URL") as raised:
+        await run_check({"http": "${BASE}/health"})
+    assert "hunter2" not in raised.value.message
+
+
+async def test_an_echoed_secret_is_masked_unless_declared_not_secret(site, monkeypatch):
+    monkeypatch.setenv("S", SECRET)
+    monkeypatch.setenv("REGION", "eu-west")
+    echo = f"eu-west {SECRET} {quote_plus(SECRET)} {b64encode(SECRET.encode()).decode()}"
+    check = {"http": {"url": site.serve("/", echo), "body": "${S} ${REGION}"}, "expect": {"body": "ok"}}
+    result = await run_check(check, variables={"REGION": {"secret": False}})
+    assert result.message == 'body: expected "ok", got "eu-west *** *** ***"'
+
+
+@given(
+    st.text(min_size=8, max_size=40).filter(lambda text: len(text.strip()) >= 8 and "*" not in text),
+    st.binary(max_size=5),
+)
+def test_no_form_of_a_secret_survives_masking(secret, before):
+    masker = Masker()
+    masker.add(secret)
+    for form in (secret, quote(secret), quote_plus(secret), json.dumps(secret)[1:-1]):
+        assert form not in masker.mask(f"<{form}>")
+    for encode in (b64encode, urlsafe_b64encode):
+        assert "***" in masker.mask(encode(before + secret.encode() + b"!").decode())
+
+
+def test_a_secret_is_masked_before_a_text_is_shortened_and_where_two_overlap():
+    masker = Masker()
+    masker.add("abcdefgh"), masker.add("efghijkl"), masker.add("42")
+    assert masker.excerpt("...abcdefgh and more", 7) == "...*** …"
+    assert masker.mask("abcdefghijkl 42 1420") == "*** *** 1420"
