@@ -15,10 +15,11 @@ from typing import Any, get_args
 
 from pitbird.errors import InputError
 from pitbird.guard.judge import Block, Conclusion, Judge, Policy, Source, Step
-from pitbird.guard.judge.blocks import read_amount
+from pitbird.guard.judge.blocks import read_amount, refuse_misspelled
 from pitbird.units import format_size
 
 MAX_LINE_BYTES = 64_000_000
+SHORTEST_MEAN_STEP_S = 0.1
 
 _KEYS = ("id", "source", "step_s", "history", "canary", "control")
 
@@ -58,9 +59,7 @@ class Watch:
         """Raises ValueError with a sentence for the user."""
         if not isinstance(data, dict):
             raise ValueError("expected one watch on each line, as an object with id, step_s and canary")
-        for key in data:
-            if key not in _KEYS:
-                raise ValueError(f"unknown key {key!r:.40}; expected {', '.join(_KEYS)}")
+        refuse_misspelled(data, _KEYS)
         if type(data.get("id")) not in (str, int):
             raise ValueError("id must be given, as text or a whole number")
         source = data.get("source", "metrics")
@@ -118,18 +117,14 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _read_steps(data: dict[str, Any]) -> tuple[Step, ...]:
     canary = _read_blocks(data.get("canary"), "canary")
     control = [None] * len(canary) if data.get("control") is None else _read_blocks(data["control"], "control")
-    lengths = data.get("step_s")
-    lengths = list(map(_read_length, lengths)) if isinstance(lengths, list) else [_read_length(lengths)] * len(canary)
+    given = data.get("step_s")
+    lengths = [read_amount(each, "step_s") for each in (given if isinstance(given, list) else [given] * len(canary))]
     for name, values in (("control", control), ("step_s", lengths)):
         if len(values) != len(canary):
             raise ValueError(f"{name} has a length of {len(values)}, but canary has a length of {len(canary)}")
+    if sum(lengths) < SHORTEST_MEAN_STEP_S * len(lengths) - 1e-6:
+        raise ValueError(f"step_s must be at least {SHORTEST_MEAN_STEP_S} on average")
     return tuple(map(Step, lengths, canary, control))
-
-
-def _read_length(value: object) -> float:
-    if (seconds := read_amount(value, "step_s")) < 0.001:
-        raise ValueError(f"step_s must be at least 0.001, got {seconds:g}")
-    return seconds
 
 
 def _read_blocks(data: object, name: str) -> list[Block | None]:

@@ -5,13 +5,11 @@ from functools import partial
 
 from pitbird.guard.judge.blocks import Block
 from pitbird.guard.judge.lanes import Baseline
-from pitbird.guard.judge.measures import MeanLatency, Measure, Share, Tally
+from pitbird.guard.judge.measures import FEWEST_TIMED, MeanLatency, Measure, Share, Tally
 from pitbird.guard.judge.policy import Policy
 from pitbird.units import format_duration
 
 ASSUMED_ERROR_RATE = 0.01
-FEWEST_TIMED = 20
-"""Latency is judged only against at least this many timed requests."""
 
 _QUANTILES = (0.5, 0.9, 0.99)
 _CAUTION = 1.645
@@ -19,9 +17,11 @@ _CAUTION = 1.645
 
 
 def error_measure(limit: float, history: Block | None) -> tuple[Measure, Baseline]:
-    measure = Share(limit, lambda block: Tally(block.requests, block.errors), "failed")
-    assumed = min(ASSUMED_ERROR_RATE, limit / 5)
-    return measure, _share_baseline(measure, measure.read(history or Block()), assumed)
+    measure = Share(limit, lambda block: Tally(block.requests, block.errors), "failed", wander=0.5, fewest_bad=4)
+    assumed, seen = min(ASSUMED_ERROR_RATE, limit / 5), measure.read(history or Block())
+    # A short history is drawn towards the assumed rate, unless it plainly contradicts it.
+    usual = seen.plus(Tally(1 / assumed, 1)).value
+    return measure, Baseline(usual, seen, is_poor=seen.value > limit and measure.misfit(seen, assumed) > 3)
 
 
 def latency_measures(policy: Policy, history: Block) -> list[tuple[Measure, Baseline]]:
@@ -31,21 +31,23 @@ def latency_measures(policy: Policy, history: Block) -> list[tuple[Measure, Base
     if history.latency_sum_s:
         mean, spread = history.latency_sum_s / history.timed, _spread(history)
         cautious = mean * (1 + _CAUTION * math.sqrt(spread / history.timed))
-        measures.append((MeanLatency(policy.latency_limit(cautious), spread), Baseline(mean)))
+        measures.append(
+            (
+                MeanLatency(policy.latency_limit(cautious), spread),
+                Baseline(cautious, Tally(history.timed, history.latency_sum_s)),
+            )
+        )
     # Coarse buckets give several quantiles one bound, and then the highest says all that the others could.
     shares = {_slow_bound(policy, history, quantile): 1 - quantile for quantile in _QUANTILES}
     for bound, share in shares.items():
         if bound < math.inf:
-            measure = Share(share, partial(_slower_than, bound), f"took over {format_duration(bound)}")
-            measures.append((measure, _share_baseline(measure, measure.read(history), share / 5)))
+            # Slow answers come in clusters, and a small shift in latency multiplies the share beyond a bound.
+            measure = Share(
+                share, partial(_slower_than, bound), f"took over {format_duration(bound)}", wander=1.0, fewest_bad=10
+            )
+            seen = measure.read(history)
+            measures.append((measure, Baseline(max(seen.value, share / 10), seen)))
     return measures
-
-
-def _share_baseline(measure: Share, seen: Tally, assumed: float) -> Baseline:
-    """A short history is drawn towards the assumed share, unless it plainly contradicts it."""
-    usual = seen.plus(Tally(1 / assumed, 1)).value
-    poor = seen.value > measure.limit and measure.misfit(seen, assumed) > 3
-    return Baseline(usual, seen if poor else None, assumed=not seen.requests)
 
 
 def _slow_bound(policy: Policy, history: Block, quantile: float) -> float:

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import pairwise
 from typing import Any
 
@@ -21,7 +22,7 @@ class Block:
     """What one source saw in one step. Counts may be fractions, as Prometheus gives them.
 
     Blocks add up: `sum(blocks, Block())`. A gap, in which the source gave no answer, is None and not an empty block.
-    Counts that contradict each other raise ValueError.
+    Counts that are NaN, negative or contradict each other raise ValueError.
     """
 
     requests: float = 0
@@ -31,12 +32,14 @@ class Block:
     """Rising pairs of an upper bound in seconds and a cumulative count. `math.inf` may be the last bound."""
 
     def __post_init__(self) -> None:
+        if not (0 <= self.requests < math.inf and self.errors >= 0 and 0 <= (self.latency_sum_s or 0) < math.inf):
+            raise ValueError("counts must be finite and not negative")
         if self.errors > self.requests:
             raise ValueError(f"errors ({self.errors:g}) is above requests ({self.requests:g})")
         for (lower, below), (upper, count) in pairwise(self.latency_buckets):
             if upper <= lower:
                 raise ValueError(f"latency_buckets has the bound {upper:g} twice, or out of order")
-            if count < below:
+            if not 0 <= below <= count:
                 raise ValueError(f"latency_buckets must be cumulative, but {upper:g} holds fewer than {lower:g}")
         if self.latency_buckets and self.latency_buckets[-1][1] > self.timed:
             raise ValueError("latency_buckets holds more than requests; give its total under +Inf")
@@ -81,9 +84,7 @@ class Block:
         """Reads what `to_json` wrote. Raises ValueError with a sentence for the user."""
         if not isinstance(data, dict):
             raise ValueError('expected counts such as {"requests": 50, "errors": 0}')
-        for key in data:
-            if key not in _KEYS:
-                raise ValueError(f"unknown key {key!r}; expected {', '.join(_KEYS)}")
+        refuse_misspelled(data, _KEYS)
         total, buckets = data.get("latency_sum_s"), data.get("latency_buckets")
         return cls(
             read_amount(data.get("requests"), "requests"),
@@ -104,6 +105,13 @@ class Step:
     def __post_init__(self) -> None:
         if not 0 < self.seconds < math.inf:
             raise ValueError("a step must be longer than 0 seconds")
+
+
+def refuse_misspelled(keys: Iterable[str], known: tuple[str, ...]) -> None:
+    """Other keys are let through, so that people can label their records."""
+    for key in keys:
+        if key not in known and (meant := get_close_matches(key[:40].lower(), known, n=1, cutoff=0.75)):
+            raise ValueError(f"unknown key {key!r:.40}; did you mean {meant[0]!r}?")
 
 
 def read_amount(value: object, name: str) -> float:

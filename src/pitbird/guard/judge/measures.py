@@ -9,6 +9,9 @@ from typing import NamedTuple, Protocol
 from pitbird.guard.judge.blocks import Block
 from pitbird.units import format_duration, format_rate
 
+FEWEST_TIMED = 20
+"""No latency is taken from fewer requests."""
+
 
 class Tally(NamedTuple):
     """A number of requests, and their errors, slow answers or seconds in total."""
@@ -22,6 +25,9 @@ class Tally(NamedTuple):
 
     def plus(self, other: "Tally") -> "Tally":
         return Tally(self.requests + other.requests, self.total + other.total)
+
+    def capped(self, requests: float) -> "Tally":
+        return self if self.requests <= requests else Tally(requests, requests * self.value)
 
     def minus(self, other: "Tally") -> "Tally":
         return Tally(max(0, self.requests - other.requests), max(0, self.total - other.total))
@@ -52,6 +58,9 @@ class Measure(Protocol):
 
     def precision(self, tally: Tally) -> float:
         """One over the variance that sampling gives the tally's position."""
+
+    def is_enough(self, tally: Tally) -> bool:
+        """Whether there are enough requests in the tally to act on."""
 
     def spell(self, value: float) -> str: ...
 
@@ -90,7 +99,8 @@ class Share:
     read: Callable[[Block], Tally]
     fault: str
     """What the bad requests did: "failed"."""
-    wander: float = 0.5
+    wander: float
+    fewest_bad: float
 
     @cached_property
     def levels(self) -> list[float]:
@@ -118,6 +128,9 @@ class Share:
     def precision(self, tally: Tally) -> float:
         return max(tally.total * (1 - tally.value), 0.5)
 
+    def is_enough(self, tally: Tally) -> bool:
+        return tally.total >= self.fewest_bad
+
     def spell(self, value: float) -> str:
         return format_rate(value)
 
@@ -139,7 +152,7 @@ class MeanLatency:
         return [self.limit * factor for factor in _MEAN_FACTORS]
 
     def read(self, block: Block) -> Tally:
-        return Tally(block.timed, block.latency_sum_s) if block.latency_sum_s else Tally()
+        return Tally(block.timed, block.latency_sum_s) if block.latency_sum_s and block.timed else Tally()
 
     def misfit(self, tally: Tally, level: float) -> float:
         ratio = max(tally.value, _TINY) / max(level, _TINY)
@@ -153,6 +166,9 @@ class MeanLatency:
 
     def precision(self, tally: Tally) -> float:
         return tally.requests / self.spread
+
+    def is_enough(self, tally: Tally) -> bool:
+        return tally.requests >= FEWEST_TIMED
 
     def spell(self, value: float) -> str:
         return format_duration(value)

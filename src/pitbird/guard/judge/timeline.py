@@ -67,7 +67,7 @@ class Timeline:
     def without_blips(self, first: int, blips: int) -> Window:
         """The window less its worst stretches, as far as each could be one blip and stands out from the rest."""
         measure, (seconds, canary, control) = self._measure, self.since(first)
-        stretches = [(max(first, self._blip_start(end)), end) for end in range(first + 1, len(self) + 1)]
+        stretches = self._stretches(first)
         for _ in range(blips):
             if not stretches:
                 break
@@ -79,6 +79,13 @@ class Timeline:
             canary, control = rest, control.minus(blip.control)
             stretches = [(a if b <= start else max(a, end), b) for a, b in stretches if not start < b <= end]
         return Window(seconds, canary, control)
+
+    def without_worst(self, first: int, usual: float) -> Tally:
+        """The window less the stretch in which a blip would do most harm, whether it stands out or not."""
+        return self.since(first).canary.minus(self.between(*self._worst(self._stretches(first), usual)).canary)
+
+    def _stretches(self, first: int) -> list[tuple[int, int]]:
+        return [(max(first, self._blip_start(end)), end) for end in range(first + 1, len(self) + 1)]
 
     def _worst(self, stretches: list[tuple[int, int]], level: float) -> tuple[int, int]:
         sums = self._canary

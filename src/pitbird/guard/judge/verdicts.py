@@ -1,26 +1,26 @@
 """The judge: joins the lanes into an assessment after each step, and a conclusion at the end."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, TypeVar
 
-from pitbird.guard.judge.baselines import FEWEST_TIMED, error_measure, latency_measures
+from pitbird.guard.judge.baselines import error_measure, latency_measures
 from pitbird.guard.judge.blocks import Block, Step
-from pitbird.guard.judge.lanes import FORGIVEN_BLIPS, Baseline, Finding, Lane
-from pitbird.guard.judge.measures import Measure
-from pitbird.guard.judge.outages import find_outage
-from pitbird.guard.judge.policy import PROBE_TIMEOUT_S, Policy, Source
+from pitbird.guard.judge.failures import FailureLane
+from pitbird.guard.judge.lanes import Lane
+from pitbird.guard.judge.measures import FEWEST_TIMED
+from pitbird.guard.judge.policy import Policy, Source
 from pitbird.units import format_duration
 
 Decision = Literal["rollback", "promote", "inconclusive"]
+_AnyLane = TypeVar("_AnyLane", bound=Lane)
 
-SUSPICIOUS = 0.03
-"""The chance of being over a limit at which probes speed up."""
+SUSPICIOUS = 0.018
+"""The chance of errors being over the limit at which probes speed up."""
 DOUBTFUL = 0.1
-"""The chance of being over a limit that stands in the way of a promotion."""
+"""The chance of being over a limit that stands in the way of a promotion. For latency it speeds probes up too."""
 
-_UNDER_LIMIT = 2.99
-"""The misfit that shows a rate to be under the limit: one chance in twenty, or 59 clean requests at 5%."""
+_LOWEST_LIMIT = 1e-6
 _QUIET_S = 30.0
 """A service with little traffic may see no request for this long without the watch being blind."""
 _RECENT_S = 30.0
@@ -60,13 +60,11 @@ class Judge:
     """
 
     def __init__(self, policy: Policy, history: Block | None = None, source: Source = "metrics") -> None:
-        self._policy, self._history = policy, history
-        # The errors of a blip in which some probes hang are spread over a timeout more.
-        self._blip_s = policy.tolerate_s + (PROBE_TIMEOUT_S if source == "probes" else 0)
+        self._policy, self._history, self._source = policy, history, source
         self._steps: list[Step] = []
-        self._errors = self._lane(*error_measure(policy.rollback_above, history))
-        self._latency = [self._lane(*each) for each in latency_measures(policy, history or Block())]
-        self._other_limits: dict[float, Lane] = {}
+        self._failure_lanes: dict[float, FailureLane] = {}
+        self._errors = self._failure_lane(policy.rollback_above)
+        self._latency = self._latency_lanes(history or Block())
         self._control_so_far = Block()
         self._at_s = self._blind_s = self._silent_s = self._gap_s = 0.0
         self._latest = Assessment(0.0, False, "", False, False, None)
@@ -82,13 +80,7 @@ class Judge:
 
         Use it for "crossed" and for `page_above`. It is true no later than a rollback for errors at that limit.
         """
-        if limit >= 1:
-            return False
-        if limit == self._policy.rollback_above:
-            return self._error_finding(self._errors) is not None
-        if limit not in self._other_limits:
-            self._other_limits[limit] = self._lane(*error_measure(max(limit, 1e-6), self._history))
-        return self._error_finding(self._other_limits[limit]) is not None
+        return limit < 1 and self._failure_lane(max(limit, _LOWEST_LIMIT)).finding() is not None
 
     def regression(self) -> str | None:
         """A sentence, if the release is now clearly worse than before but under the limits. Report it; no rollback."""
@@ -106,31 +98,34 @@ class Judge:
             return Conclusion("inconclusive", at_s, f"no data for {_spell(self._blind_s)} of {_spell(at_s)}")
         if doubt := self._present_doubt():
             return Conclusion("inconclusive", at_s, doubt)
-        errors = self._errors
-        whole = errors.timeline.since(0)
-        forgiven = errors.timeline.without_blips(0, FORGIVEN_BLIPS)
-        if min(errors.excess(whole.canary), errors.excess(forgiven.canary)) > -_UNDER_LIMIT:
-            reason = f"not enough evidence that errors are under the limit: {errors.sentence(whole)}"
-            return Conclusion("inconclusive", at_s, reason)
-        return Conclusion("promote", at_s, errors.sentence(whole))
-
-    def _is_healthy_now(self) -> bool:
-        """Whether the latest steps show the service within its limits, whatever came before them."""
-        errors = self._errors
-        windows = map(errors.timeline.since, errors.timeline.starts(self._at_s))
-        return not self._present_doubt() and any(errors.excess(each.canary) <= -_UNDER_LIMIT for each in windows)
+        figures = self._errors.sentence(self._errors.timeline.since(0))
+        if not self._errors.was_under_limit():
+            return Conclusion("inconclusive", at_s, f"not enough evidence that errors are under the limit: {figures}")
+        is_timed = any(lane.timeline.since(0).canary.requests for lane in self._latency)
+        return Conclusion("promote", at_s, figures if is_timed else f"{figures}; latency was not judged")
 
     def _observe(self, step: Step) -> None:
         self._steps.append(step)
-        for lane in (self._errors, *self._latency, *self._other_limits.values()):
+        for lane in (*self._failure_lanes.values(), *self._latency):
             lane.add(step)
         self._at_s += step.seconds
         if not self._latency and step.control and step.control.timed:
             self._learn_latency(step.control)
         self._note_sight(step)
 
-    def _lane(self, measure: Measure, baseline: Baseline) -> Lane:
-        lane = Lane(measure, baseline, self._blip_s, self._policy.warmup_s)
+    def _failure_lane(self, limit: float) -> FailureLane:
+        if limit not in self._failure_lanes:
+            lane = FailureLane(*error_measure(limit, self._history), self._policy, self._source)
+            self._failure_lanes[limit] = self._caught_up(lane)
+        return self._failure_lanes[limit]
+
+    def _latency_lanes(self, history: Block) -> list[Lane]:
+        measures = latency_measures(self._policy, history)
+        # Caches and compilers stay cold for longer than errors last.
+        policy = replace(self._policy, warmup_s=1.5 * self._policy.warmup_s)
+        return [self._caught_up(Lane(measure, baseline, policy, self._source)) for measure, baseline in measures]
+
+    def _caught_up(self, lane: _AnyLane) -> _AnyLane:
         for step in self._steps:
             lane.add(step)
         return lane
@@ -139,7 +134,7 @@ class Judge:
         """With no latency in the history, the control's first requests stand in for it."""
         self._control_so_far += control
         if self._at_s >= _CONTROL_BASELINE_S and self._control_so_far.timed >= FEWEST_TIMED:
-            self._latency = [self._lane(*each) for each in latency_measures(self._policy, self._control_so_far)]
+            self._latency = self._latency_lanes(self._control_so_far)
 
     def _note_sight(self, step: Step) -> None:
         if step.canary and step.canary.requests:
@@ -151,12 +146,8 @@ class Judge:
         if step.canary is None or self._silent_s > _QUIET_S:
             self._blind_s += step.seconds
 
-    def _error_finding(self, lane: Lane) -> Finding | None:
-        outage = find_outage(lane, self._policy.tolerate_s)
-        return Finding("release", lane.sentence(outage)) if outage else lane.finding()
-
     def _assess(self) -> Assessment:
-        findings = [self._error_finding(self._errors), *(lane.finding() for lane in self._latency)]
+        findings = [lane.finding() for lane in (self._errors, *self._latency)]
         sentences = {finding.blame: finding.sentence for finding in reversed(findings) if finding}
         rollback = "release" in sentences and not self._silent_s
         shared = "shared" in sentences and not rollback
@@ -175,9 +166,9 @@ class Judge:
             error_rate=recent.value if recent.requests else None,
         )
 
-    def _doubted_lane(self, chance: float) -> Lane | None:
-        lanes = (self._errors, *self._latency)
-        return next((lane for lane in lanes if lane.chance_over > chance or lane.is_bursting()), None)
+    def _doubted_lane(self, error_chance: float) -> Lane | None:
+        chances = ((self._errors, error_chance), *((lane, DOUBTFUL) for lane in self._latency))
+        return next((lane for lane, chance in chances if lane.chance_over > chance or lane.is_bursting()), None)
 
     def _present_doubt(self) -> str | None:
         if self._gap_s > self._policy.tolerate_s or self._silent_s > _QUIET_S:
@@ -199,7 +190,7 @@ def has_recovered(steps: Iterable[Step], policy: Policy, history: Block | None =
     judge = Judge(policy, history)
     for step in steps:
         judge._observe(step)
-    return judge._is_healthy_now()
+    return not judge._present_doubt() and judge._errors.is_under_limit()
 
 
 def _spell(seconds: float) -> str:

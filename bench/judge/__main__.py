@@ -1,0 +1,3 @@
+from bench.judge.tables import main
+
+main()
