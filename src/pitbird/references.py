@@ -71,6 +71,7 @@ class References:
                 self.masker.add(value)
             return quote(value, safe="", errors="replace") if is_url and _is_url_data(match) else value
 
+        check_syntax(text)
         filled, whole = REFERENCE.sub(value_of, text), REFERENCE.fullmatch(text)
         if not whole or not whole[1]:
             return filled
@@ -108,6 +109,17 @@ class References:
 def names_in(value: Any) -> set[str]:
     """The names that a text, a model or a collection of them refers to."""
     return {name for text in _texts_to_fill(value, []) for name in REFERENCE.findall(text) if name}
+
+
+def check_syntax(value: Any) -> None:
+    """`${PORT:-80}` or `${API-KEY}` was meant as a reference, and must not be sent as it stands."""
+    for text in _texts_to_fill(value, []):
+        if mistake := re.search(r"\$\{[^{}]*\}", REFERENCE.sub("", text)):
+            raise InputError(
+                f"{mistake[0]} is not a reference: a name takes letters, digits and '_', and a default goes under "
+                "`variables`. For the text itself, write $${",
+                code="invalid_value",
+            )
 
 
 def _texts_to_fill(value: Any, found: list[str]) -> list[str]:

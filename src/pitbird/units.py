@@ -58,7 +58,7 @@ def format_rate(rate: float) -> str:
 def parse_size(text: str) -> int:
     """Bytes, written as `2048`, `512KB` or `10 MiB`."""
     match = re.fullmatch(rf"{_NUMBER}\s*([a-z]*)", text.strip().lower())
-    if not match or match[2] not in _BYTES:
+    if not match or match[2] not in _BYTES or len(match[1]) > 15:
         raise ValueError(f"expected a size such as 512KB or 10MB, got {text!r}")
     return int(float(match[1]) * _BYTES[match[2]])
 

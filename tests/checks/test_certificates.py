@@ -172,8 +172,8 @@ async def test_tls_to_a_plain_port_is_down_and_a_bad_ca_file_is_unknown(kind, ma
     plain = make_site()
     plain.url = plain.url.replace("http", "https")
     assert (await run_check(check_of(kind, plain) | {"timeout": "2s"})).reason in ("tls", "timeout")
-    Path("ca.pem").write_text("not a certificate")
-    result = await run_check(check_of(kind, make_site(tls=tls_context(ca.issue_cert("127.0.0.1")))))
+    Path("bad.pem").write_text("not a certificate")
+    result = await run_check(check_of(kind, make_site(tls=tls_context(ca.issue_cert("127.0.0.1"))), ca_file="bad.pem"))
     assert (result.status, result.reason) == ("unknown", "invalid")
 
 

@@ -19,7 +19,7 @@ def ask(nameserver):
 
     def ask(kind="A", answers=None, name="shop.test", **more):
         query = {"name": name, "type": kind, "server": nameserver.address}
-        return run_check({"dns": query, "expect": {"answers": answers}, **more})
+        return run_check({"dns": query, "expect": {"answers": answers} if answers else {}, **more})
 
     return ask
 

@@ -44,7 +44,9 @@ async def test_a_success_is_up_with_its_phases(site):
     ],
 )
 async def test_the_status_is_held_to_what_is_expected(site, expected, status, message):
-    result = await run_check({"http": site.serve("/", status=status), "expect": {"status": expected}})
+    result = await run_check(
+        {"http": site.serve("/", status=status), "expect": {"status": expected} if expected else {}}
+    )
     assert (result.message, result.status) == (message, "down" if "expected" in message else "up")
 
 

@@ -14,27 +14,11 @@ def test_public_addresses_are_allowed(address):
     assert AddressPolicy().refusal(address) is None
 
 
-@pytest.mark.parametrize(
-    "address",
-    [
-        "127.0.0.1",
-        "0.0.0.0",
-        "10.1.2.3",
-        "172.16.0.1",
-        "192.168.1.1",
-        "100.64.0.1",
-        "224.0.0.1",
-        "255.255.255.255",
-        "::1",
-        "::",
-        "fd00::1",
-        "fec0::1",
-        "::ffff:10.0.0.1",
-        "::10.0.0.1",
-        "64:ff9b::a00:1",
-        "2002:a00:1::1",
-    ],
-)
+NOT_PUBLIC = """127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 100.64.0.1 224.0.0.1 255.255.255.255
+::1 :: fd00::1 fec0::1 ::ffff:10.0.0.1 ::10.0.0.1 64:ff9b::a00:1 2002:a00:1::1"""
+
+
+@pytest.mark.parametrize("address", NOT_PUBLIC.split())
 def test_other_addresses_need_the_option(address):
     assert "--allow-private" in AddressPolicy().refusal(address)
     assert EVERYTHING.refusal(address) is None

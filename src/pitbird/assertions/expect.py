@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from pitbird.assertions.matchers import COMPARISONS, Expectation, to_matchers
 from pitbird.assertions.paths import JsonPath
@@ -89,6 +89,13 @@ class Expect(Model):
     """Days until the first certificate ends, as in `{gt: 30}`."""
     answers: Expectation | None = None
     """The records of a DNS answer."""
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _is_not_empty(cls, given: Any) -> Any:
+        if given is None:
+            raise ValueError("is empty, and so would test nothing")
+        return given
 
     def take_only(self, keys: frozenset[str], check_type: str) -> None:
         """An expectation that nothing would test is a mistake. Raises ValueError, for use in a validator."""

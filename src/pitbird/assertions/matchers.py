@@ -45,6 +45,8 @@ def _check_limit(limit: Any) -> Any:
 def _check_part(part: Any) -> Any:
     if part == "":
         raise ValueError("must not be empty, since every text contains the empty one")
+    if isinstance(part, list):
+        raise ValueError("takes one value; for several, write a list of matchers")
     return part
 
 

@@ -3,13 +3,14 @@
 Redirects are followed here, since libcurl would take custom headers along to other origins.
 """
 
+import re
 from time import monotonic
 from types import TracebackType
 from typing import Self
 
 import pycurl
 
-from pitbird.egress.messages import Request, Response, basic_auth
+from pitbird.egress.messages import Request, Response, basic_auth, header_in
 from pitbird.egress.multi import Multi
 from pitbird.egress.network import Network, timeout_failure
 from pitbird.egress.transfer import Transfer
@@ -48,7 +49,8 @@ class HttpClient:
             request = request._replace(headers=(*request.headers, basic_auth(*url.credentials)))
         response = await self._hop(url, request, cookies, started, timeout)
         redirects = 0
-        while response.status in _REDIRECTS and request.follow_redirects and (url := _target_of(response)):  # type: ignore[assignment]
+        while response.status in _REDIRECTS and request.follow_redirects and (target := _target_of(response)):
+            url = target
             if (redirects := redirects + 1) > MAX_REDIRECTS:
                 raise Failure(Reason.REDIRECT, f"more than {MAX_REDIRECTS} redirects, the last to {url.text}")
             earlier, request = response, _after_redirect(request, response.status)
@@ -76,16 +78,15 @@ class HttpClient:
                 return transfer.response(url, dns_s)
             if error == pycurl.E_OPERATION_TIMEDOUT:
                 raise timeout_failure(transfer.awaited(url), timeout, monotonic() - started)
-            if (
-                error == pycurl.E_BAD_CONTENT_ENCODING
-                and (response := transfer.response(url, dns_s)).status in _REDIRECTS
-            ):
-                return response
-            raise transfer.failure(url, error, detail)
+            if _ended_without_goodbye(error, detail, transfer.header_lines):
+                return transfer.response(url, dns_s)
+            if error != pycurl.E_BAD_CONTENT_ENCODING or not _is_no_compression(transfer.header_lines, request):
+                raise transfer.failure(url, error, detail)
         finally:
             self._multi.stop(transfer.handle)
             cookies[:] = transfer.clear()
             self._idle.append(transfer)
+        return await self._hop(url, request._replace(decode=False), cookies, started, timeout)
 
     async def _pin(self, url: Url, request: Request, timeout: float) -> list[str]:
         dialled = (request.proxy or url).origin
@@ -97,6 +98,20 @@ class HttpClient:
             raise
         # `+` lets the entry expire, so that libcurl's cache does not grow for ever.
         return [] if dialled.is_address else [f"+{dialled.host}:{dialled.port}:{','.join(map(bracketed, addresses))}"]
+
+
+def _ended_without_goodbye(error: int, detail: str, lines: list[bytes]) -> bool:
+    """Old servers end a body by closing the connection, with no TLS notice. Browsers accept that, and libcurl not."""
+    if error != pycurl.E_RECV_ERROR or "eof" not in detail.lower() or not lines or lines[-1].strip():
+        return False
+    is_framed = header_in(lines, "content-length") or header_in(lines, "transfer-encoding")
+    return lines[0].startswith(b"HTTP/1") and not is_framed
+
+
+def _is_no_compression(lines: list[bytes], request: Request) -> bool:
+    """Browsers ignore `Content-Encoding: UTF-8` and the like. libcurl stops, so a GET is made again."""
+    encoding = (header_in(lines, "content-encoding") or "").lower()
+    return request.method == "GET" and request.decode and not re.search("gzip|deflate|br|zstd", encoding)
 
 
 def _target_of(redirect: Response) -> Url | None:

@@ -28,6 +28,7 @@ class Request(NamedTuple):
     follow_redirects: bool = True
     keep_body: bool = True
     """If not, the response's body is received, but neither decoded nor kept."""
+    decode: bool = True
     max_body: int = DEFAULT_MAX_BODY
     ca_file: str | None = None
     client_cert: tuple[str, str] | None = None
@@ -67,13 +68,7 @@ class Response:
     _text: str | None = field(default=None, repr=False)
 
     def header(self, name: str) -> str | None:
-        start, values = name.lower().encode() + b":", []
-        for line in reversed(self.header_lines):
-            if line[: len(start)].lower() == start:
-                values.append(line[len(start) :].strip().decode(errors="surrogateescape"))
-            elif line[:5] == b"HTTP/":  # What came before belongs to a proxy's or an interim answer.
-                break
-        return ", ".join(dict.fromkeys(reversed(values))) if values else None
+        return header_in(self.header_lines, name)
 
     @property
     def text(self) -> str:
@@ -82,6 +77,16 @@ class Response:
 
             self._text = w3lib.encoding.html_to_unicode(self.header("content-type"), self.body)[1]
         return self._text
+
+
+def header_in(lines: list[bytes], name: str) -> str | None:
+    start, values = name.lower().encode() + b":", []
+    for line in reversed(lines):
+        if line[: len(start)].lower() == start:
+            values.append(line[len(start) :].strip().decode(errors="surrogateescape"))
+        elif line[:5] == b"HTTP/":  # What came before belongs to a proxy's or an interim answer.
+            break
+    return ", ".join(dict.fromkeys(reversed(values))) if values else None
 
 
 def header(name: str, value: str) -> Header:

@@ -42,12 +42,12 @@ _NO_ADDRESSES: list[str] = []
 
 
 class Transfer:
-    __slots__ = ("_chunks", "_header_lines", "_pinned", "_request", "_room", "handle")
+    __slots__ = ("_chunks", "_pinned", "_request", "_room", "handle", "header_lines")
 
     def __init__(self) -> None:
         self.handle = pycurl.Curl()
         self._request: Request | None = None
-        self._header_lines: list[bytes] = []
+        self.header_lines: list[bytes] = []
         self._chunks: list[bytes] = []
         self._pinned = _NO_ADDRESSES
         self._room = 0
@@ -71,7 +71,7 @@ class Transfer:
         self.handle.reset()
         # With a CA folder set, libcurl would parse the CA file again for every connection.
         self.handle.unsetopt(pycurl.CAPATH)
-        self.handle.setopt(pycurl.HEADERFUNCTION, self._header_lines.append)
+        self.handle.setopt(pycurl.HEADERFUNCTION, self.header_lines.append)
         self.handle.setopt(pycurl.WRITEFUNCTION, self._keep if request.keep_body else self._count)
         for option, value in (_FIXED_OPTIONS | _options_for(request)).items():
             self.handle.setopt(option, value)
@@ -101,11 +101,11 @@ class Transfer:
             certificates = chain_in_use(url.origin.host, sent, self._request.ca_file or system_ca_file())
         timings = Timings(dns_s, connected - resolved, secured - connected, info(pycurl.STARTTRANSFER_TIME) - secured)
         status, body = info(pycurl.RESPONSE_CODE), b"".join(self._chunks)
-        return Response(url, status, self._header_lines.copy(), body, self._room < 0, timings, certificates)
+        return Response(url, status, self.header_lines.copy(), body, self._room < 0, timings, certificates)
 
     def clear(self) -> list[bytes]:
         """Forgets the last answer, and hands over its cookies: the next check is a new visitor."""
-        self._header_lines.clear()
+        self.header_lines.clear()
         self._chunks.clear()
         cookies: list[bytes] = self.handle.getinfo_raw(pycurl.INFO_COOKIELIST)
         if cookies:
@@ -159,7 +159,7 @@ def _options_for(request: Request) -> dict[int, object]:
         pycurl.CAINFO: (request.ca_file or system_ca_file()).encode(),
         pycurl.SSL_VERIFYPEER: not request.insecure,
         pycurl.SSL_VERIFYHOST: 0 if request.insecure else 2,
-        pycurl.HTTP_CONTENT_DECODING: request.keep_body,
+        pycurl.HTTP_CONTENT_DECODING: request.keep_body and request.decode,
         pycurl.IPRESOLVE: _FAMILIES[request.ip_family],
         pycurl.PROXY: "",
     }

@@ -26,6 +26,7 @@ _WORDS: dict[str, Bare | None] = dict.fromkeys(("", "~", "null", "Null", "NULL")
 }
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _MERGE_KEY = "<<"
+_TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 _VALUE_WITH_REFERENCE = re.compile(
     r"""(?:: +|[\[,] *)([^\s"'\[{,](?:(?!: )[^"'{},\[\]])*?(?<=\$)\{\w+\}(?:\$\{\w+\}|[^{},\[\]])*)"""
 )
@@ -70,8 +71,10 @@ class Document:
         def to_map(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             nonlocal repeats_a_key
             mapping = dict(pairs)
-            repeats_a_key |= len(mapping) < len(pairs)
-            return mapping
+            if len(mapping) == len(pairs):
+                return mapping
+            repeats_a_key = True
+            return dict(reversed(pairs))  # As in YAML, the first stands and the second is the mistake.
 
         try:
             data = json.loads(self._content, object_pairs_hook=to_map, parse_int=Bare, parse_float=Bare)
@@ -80,7 +83,7 @@ class Document:
         except UnicodeDecodeError as error:
             raise self._not_unicode(error.start) from None
         except RecursionError:
-            raise self._stop(1, f"nested more than {MAX_DEPTH} levels deep") from None
+            raise self._stop(1, _TOO_DEEP) from None
         if repeats_a_key or _is_deeper_than(data, MAX_DEPTH):
             self._parse_yaml(self._for_locating)  # JSON is YAML too, and that reader knows the lines.
         return data
@@ -140,7 +143,7 @@ class Document:
 
     def _entries(self, node: yaml.MappingNode) -> dict[str, tuple[yaml.Node, yaml.Node]]:
         if id(node) not in self._keys:
-            self._keys[id(node)] = {key.value: (key, value) for key, value in node.value}
+            self._keys[id(node)] = {key.value: (key, value) for key, value in reversed(node.value)}
         return self._keys[id(node)]
 
 
@@ -206,9 +209,9 @@ class _Builder:
                 elif value[0] <= "9" and _NUMBER.fullmatch(value):
                     value = Bare(value)
         elif kind is yaml.AliasEvent:
-            return self._alias(event)
+            return self._alias(event, depth)
         elif depth >= MAX_DEPTH:
-            raise _Refusal(event, f"nested more than {MAX_DEPTH} levels deep")
+            raise _Refusal(event, _TOO_DEEP)
         elif kind is yaml.MappingStartEvent:
             value = self._mapping(depth + 1)
         else:
@@ -219,13 +222,15 @@ class _Builder:
             self._anchors[event.anchor] = (value, self._count - count_before)
         return value
 
-    def _alias(self, event: Any) -> Any:
+    def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
             raise _Refusal(event, "an unquoted `*` names an anchor, and none above has this name")
         value, count = self._anchors[event.anchor]
         self._count += count
         if self._count > MAX_VALUES:
             raise _Refusal(event, f"aliases expand to more than {MAX_VALUES:,} values")
+        if depth + count > MAX_DEPTH and _is_deeper_than(value, MAX_DEPTH - depth):
+            raise _Refusal(event, _TOO_DEEP)
         return value
 
     def _mapping(self, depth: int) -> dict[str, Any]:

@@ -10,7 +10,7 @@ monitors:
       body: {contains: ""} #! must not be empty
       final_url: {} #! must not be empty
       headers:
-        server: {not_contains: [a, b]} #! takes one text here
+        server: [a, b] #! takes one text here
   f:
     http: https://shop.example
     expect:
