@@ -1,0 +1,49 @@
+"""TOTP seeds, as people paste them."""
+
+import re
+from base64 import b32decode, b32encode
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, urlsplit
+
+_ALGORITHMS = ("sha1", "sha256", "sha512")
+_SHORTEST_KEY = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Seed:
+    key: str = field(repr=False)
+    """Base32 in its one canonical spelling."""
+    digits: int = 6
+    period: int = 30
+    algorithm: str = "sha1"
+
+    def code(self, counter: int) -> str:
+        import hashlib
+
+        import pyotp
+
+        return pyotp.HOTP(self.key, self.digits, getattr(hashlib, self.algorithm)).at(counter)
+
+
+def parse_seed(text: str) -> Seed:
+    """Raises ValueError with a sentence that never repeats the seed."""
+    if not text.strip().lower().startswith("otpauth"):
+        return Seed(_canonical(text))
+    uri = urlsplit(text.strip())
+    if uri.scheme != "otpauth" or uri.netloc.lower() != "totp":
+        raise ValueError("expected a URI that starts with otpauth://totp/")
+    given = {name.lower(): value for name, value in parse_qsl(uri.query.replace("&amp;", "&"))}
+    digits, period = given.get("digits", "6"), given.get("period", "30")
+    algorithm = given.get("algorithm", "sha1").lower().replace("-", "")
+    if digits not in ("6", "7", "8") or not re.fullmatch("[1-9][0-9]{0,2}", period) or algorithm not in _ALGORITHMS:
+        raise ValueError("an otpauth URI takes 6 to 8 digits, a period of 1 to 999 and SHA1, SHA256 or SHA512")
+    return Seed(_canonical(given.get("secret", "")), int(digits), int(period), algorithm)
+
+
+def _canonical(text: str) -> str:
+    letters = re.sub(r"[\s=-]", "", text).upper()
+    if not re.fullmatch("[A-Z2-7]*", letters) or len(letters) * 5 // 8 < _SHORTEST_KEY:
+        raise ValueError("expected a TOTP seed: 8 or more of the base32 letters A-Z and 2-7, or an otpauth:// URI")
+    # Authenticator apps drop the bits of a last, incomplete byte, whatever the length.
+    key = b32decode(letters + "A" * (-len(letters) % 8))[: len(letters) * 5 // 8]
+    return b32encode(key).decode().rstrip("=")

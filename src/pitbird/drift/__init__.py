@@ -1,0 +1,1 @@
+"""What may be kept of a flow's run, and how it differs from its baseline."""
