@@ -59,7 +59,7 @@ class Size:
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.judge", description=__doc__)
     parser.add_argument("--seed", type=int, default=SCORE_SEED)
-    parser.add_argument("--watches", type=int, default=96, help="for each scenario, traffic level and step length")
+    parser.add_argument("--watches", type=int, default=128, help="for each scenario, traffic level and step length")
     size = Size(**vars(parser.parse_args(arguments)))
     for step_s in STEPS_S:
         _print_metrics(step_s, {rate: _score_metrics(size, rate, step_s) for rate in RATES})

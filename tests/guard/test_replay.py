@@ -129,3 +129,8 @@ def test_an_overlong_line_is_refused(monkeypatch):
 def test_a_missing_file_is_an_input_error():
     with pytest.raises(InputError, match="Cannot read nowhere"):
         list(read_watches(Path("nowhere")))
+
+
+def test_a_file_without_watches_is_an_input_error():
+    with pytest.raises(InputError, match="holds no watches"):
+        results("\n")

@@ -70,16 +70,20 @@ class Watch:
 
 def read_watches(path: Path) -> Iterator[Watch]:
     """Holds one line in memory at a time. Raises InputError, naming the line, on reaching a bad one."""
+    is_empty = True
     try:
         with path.open("rb") as file:
             for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 1), b""), start=1):
                 try:
                     if text := _decode(line):
+                        is_empty = False
                         yield Watch.from_json(_parse(text))
                 except ValueError as error:
                     raise InputError(f"{path}:{number}: {error}", code="invalid_file") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.", code="invalid_file") from None
+    if is_empty:
+        raise InputError(f"{path} holds no watches.", code="invalid_file")
 
 
 def result_line(watch: Watch, conclusion: Conclusion) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from pitbird.units import format_duration
 
 SURE = 0.65
 """The chance of being over the limit from which a lane looks for a window that shows it."""
-BEYOND_DOUBT = 5.2
+BEYOND_DOUBT = 5.6
 """The misfit at which a window rules out a steady 60% of the limit."""
 WORSE = 3.3
 """By how many standard deviations a release must be worse than its baseline or its control."""
@@ -26,6 +26,7 @@ _WANDER_S = 60.0
 _LASTING_WANDER = 0.03
 """The share of its variance that never does, since the baseline was measured at another time."""
 _BURST = 2.5
+_OUTLASTS = 3.5
 _FALLING = 0.25
 _LOOK_BACK_S = 1200.0
 _REGRESSION = 4.0
@@ -127,17 +128,16 @@ class Lane:
             return []
         starts = list(self.timeline.starts(_LOOK_BACK_S))
         windows = [self.timeline.without_blips(first, 1) for first in starts]
-        over = [
-            index
-            for index, window in enumerate(windows)
-            if self._is_over(window.canary) and self._outlasts_blip(starts[index])
-        ]
-        return windows[max(over, key=lambda index: self.excess(windows[index].canary)) :] if over else []
+        for index in sorted(range(len(windows)), key=lambda index: -self.excess(windows[index].canary)):
+            if self._is_over(windows[index].canary) and self._outlasts_blip(starts[index]):
+                return windows[index:]
+        return []
 
     def _outlasts_blip(self, first: int) -> bool:
         """With little traffic a blip may not stand out, so the rest of the window must show trouble by itself."""
         usual = min(self.baseline.usual, self.measure.limit)
-        return self.timeline.without_worst(first, usual).value > (usual + self.measure.limit) / 2
+        rest = self.timeline.without_worst(first, usual)
+        return rest.value > (usual + self.measure.limit) / 2 and self.measure.misfit(rest, usual) >= _OUTLASTS
 
     def _still_warming(self) -> bool:
         """A warm-up tails off. Soon after one, trouble must show in the steps since, and must not be falling."""

@@ -1,5 +1,6 @@
 """A lane's readings so far, and sums over any stretch of them."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -26,13 +27,16 @@ class Timeline:
     def __init__(self, measure: Measure, blip_s: float) -> None:
         self._measure, self._blip_s = measure, blip_s
         self._times = [0.0]
+        self._blip_starts = [0]
+        """For each end of a step, the earliest step that one blip can touch together with that step."""
         self._canary, self._control = [Tally()], [Tally()]
 
     def __len__(self) -> int:
         return len(self._times) - 1
 
     def add(self, seconds: float, canary: Tally, control: Tally) -> None:
-        self._times.append(self._times[-1] + seconds)
+        self._blip_starts.append(self._step_holding(self._times[-1] - self._blip_s))
+        self._times.append(max(self._times[-1] + seconds, math.nextafter(self._times[-1], math.inf)))
         self._canary.append(self._canary[-1].plus(canary))
         self._control.append(self._control[-1].plus(control))
 
@@ -52,17 +56,17 @@ class Timeline:
 
     def step_ago(self, seconds: float) -> int:
         """The first step of the shortest window that covers this many seconds, or of the whole watch."""
-        return max(0, min(bisect_right(self._times, self._times[-1] - seconds + _SLACK_S), len(self)) - 1)
+        return max(0, min(self._step_holding(self._times[-1] - seconds), len(self) - 1))
 
     def starts(self, longest_s: float) -> Iterator[int]:
         """The first steps of ever longer windows, each too long for one blip to touch all of it."""
         oldest = self.step_ago(longest_s)
-        length = len(self) - self._blip_start(len(self)) + 1
+        length = len(self) - self._blip_starts[-1] + 1
         while length < len(self) - oldest:
             yield len(self) - length
             length += max(1, length // 3)
-        if self._blip_start(len(self)) > 0:
-            yield min(oldest, self._blip_start(len(self)) - 1)
+        if self._blip_starts[-1] > 0:
+            yield min(oldest, self._blip_starts[-1] - 1)
 
     def without_blips(self, first: int, blips: int) -> Window:
         """The window less its worst stretches, as far as each could be one blip and stands out from the rest."""
@@ -84,8 +88,11 @@ class Timeline:
         """The window less the stretch in which a blip would do most harm, whether it stands out or not."""
         return self.since(first).canary.minus(self.between(*self._worst(self._stretches(first), usual)).canary)
 
+    def _step_holding(self, moment_s: float) -> int:
+        return max(0, bisect_right(self._times, moment_s + _SLACK_S) - 1)
+
     def _stretches(self, first: int) -> list[tuple[int, int]]:
-        return [(max(first, self._blip_start(end)), end) for end in range(first + 1, len(self) + 1)]
+        return [(max(first, self._blip_starts[end]), end) for end in range(first + 1, len(self) + 1)]
 
     def _worst(self, stretches: list[tuple[int, int]], level: float) -> tuple[int, int]:
         sums = self._canary
@@ -95,7 +102,3 @@ class Timeline:
             return after.total - before.total - level * (after.requests - before.requests)
 
         return max(stretches, key=excess)
-
-    def _blip_start(self, end: int) -> int:
-        """The earliest step that a blip can touch if it also touches the step before `end`."""
-        return max(0, min(bisect_right(self._times, self._times[end - 1] - self._blip_s + _SLACK_S), end) - 1)
