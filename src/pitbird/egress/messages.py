@@ -65,6 +65,7 @@ class Response:
     timings: Timings
     certificates: tuple[Certificate, ...]
     """Those of every hop."""
+    content_type: str
     _text: str | None = field(default=None, repr=False)
 
     def header(self, name: str) -> str | None:
@@ -75,7 +76,7 @@ class Response:
         if self._text is None:
             import w3lib.encoding
 
-            self._text = w3lib.encoding.html_to_unicode(self.header("content-type"), self.body)[1]
+            self._text = w3lib.encoding.html_to_unicode(self.content_type, self.body)[1]
         return self._text
 
 

@@ -1,11 +1,13 @@
 """Drives one long-lived libcurl multi handle from the event loop.
 
-libcurl's sockets go into a selector of our own, and the loop watches only that: one wake-up serves many transfers.
+While any of libcurl's sockets is ready, one poll() serves them all. Only those that have to wait go into a selector,
+which the loop watches: telling the kernel about every socket would cost a fifth of a check.
 """
 
 import asyncio
 import math
-import selectors
+from select import POLLIN, POLLOUT, poll
+from selectors import EVENT_READ, EVENT_WRITE, DefaultSelector
 
 import pycurl
 
@@ -13,18 +15,21 @@ Outcome = tuple[int, str]
 """libcurl's error number, 0 for success, and its text."""
 
 _SUCCESS: Outcome = (pycurl.E_OK, "")
-_EVENTS = {
-    pycurl.POLL_IN: selectors.EVENT_READ,
-    pycurl.POLL_OUT: selectors.EVENT_WRITE,
-    pycurl.POLL_INOUT: selectors.EVENT_READ | selectors.EVENT_WRITE,
+_POLL_EVENTS = {pycurl.POLL_IN: POLLIN, pycurl.POLL_OUT: POLLOUT, pycurl.POLL_INOUT: POLLIN | POLLOUT}
+_SELECTOR_EVENTS = {
+    pycurl.POLL_IN: EVENT_READ,
+    pycurl.POLL_OUT: EVENT_WRITE,
+    pycurl.POLL_INOUT: EVENT_READ | EVENT_WRITE,
 }
 
 
 class Multi:
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
-        self._selector = selectors.DefaultSelector()
-        self._watched: set[int] = set()
+        self._selector = DefaultSelector()
+        self._poll = poll()
+        self._in_selector: set[int] = set()
+        self._not_in_selector: dict[int, int] = {}
         self._running: dict[pycurl.Curl, asyncio.Future[Outcome]] = {}
         self._timer: asyncio.TimerHandle | None = None
         self._timer_due = math.inf
@@ -32,15 +37,13 @@ class Multi:
         self._multi = pycurl.CurlMulti()
         self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._watch)
         self._multi.setopt(pycurl.M_PIPELINING, pycurl.PIPE_NOTHING)
-        self._loop.add_reader(self._selector.fileno(), self._drive)
+        self._loop.add_reader(self._selector.fileno(), self._drive_soon)
 
     def start(self, handle: pycurl.Curl) -> asyncio.Future[Outcome]:
         """The caller calls `stop` afterwards, however the transfer ends."""
         self._multi.add_handle(handle)
         outcome = self._running[handle] = self._loop.create_future()
-        if not self._about_to_drive:
-            self._about_to_drive = True
-            self._loop.call_soon(self._drive)
+        self._drive_soon()
         return outcome
 
     def stop(self, handle: pycurl.Curl) -> None:
@@ -58,12 +61,21 @@ class Multi:
         self._selector.close()
 
     def _watch(self, what: int, socket: int, _multi: object, _data: object) -> None:
-        if socket in self._watched:
-            self._watched.remove(socket)
+        if socket in self._in_selector:
+            self._in_selector.remove(socket)
             self._selector.unregister(socket)
-        if what in _EVENTS:
-            self._watched.add(socket)
-            self._selector.register(socket, _EVENTS[what])
+        elif self._not_in_selector.pop(socket, None) is None and what not in _POLL_EVENTS:
+            return
+        if what in _POLL_EVENTS:
+            self._poll.register(socket, _POLL_EVENTS[what])
+            self._not_in_selector[socket] = what
+        else:
+            self._poll.unregister(socket)
+
+    def _drive_soon(self) -> None:
+        if not self._about_to_drive:
+            self._about_to_drive = True
+            self._loop.call_soon(self._drive)
 
     def _drive(self) -> None:
         self._about_to_drive = False
@@ -71,13 +83,24 @@ class Multi:
             return
         act = self._multi.socket_action
         act(pycurl.SOCKET_TIMEOUT, 0)
-        for key, _ in self._selector.select(0):
-            act(key.fd, 0)
+        ready = self._poll.poll(0)
+        for socket, _ in ready:
+            act(socket, 0)
         _, succeeded, failed = self._multi.info_read()
         for handle in succeeded:
             self._finish(handle, _SUCCESS)
         for handle, number, text in failed:
             self._finish(handle, (number, text))
+        if ready:
+            self._drive_soon()
+        else:
+            self._wait()
+
+    def _wait(self) -> None:
+        for socket, what in self._not_in_selector.items():
+            self._selector.register(socket, _SELECTOR_EVENTS[what])
+            self._in_selector.add(socket)
+        self._not_in_selector.clear()
         self._set_timer()
 
     def _finish(self, handle: pycurl.Curl, outcome: Outcome) -> None:
@@ -96,4 +119,4 @@ class Multi:
 
     def _on_timer(self) -> None:
         self._timer, self._timer_due = None, math.inf
-        self._drive()
+        self._drive_soon()

@@ -79,7 +79,8 @@ class Transfer:
 
     def _keep(self, chunk: bytes) -> int | None:
         self._chunks.append(chunk[: self._room])
-        return self._count(chunk)
+        self._room -= len(chunk)
+        return 0 if self._room < 0 else None
 
     def _count(self, chunk: bytes) -> int | None:
         self._room -= len(chunk)
@@ -101,7 +102,10 @@ class Transfer:
             certificates = chain_in_use(url.origin.host, sent, self._request.ca_file or system_ca_file())
         timings = Timings(dns_s, connected - resolved, secured - connected, info(pycurl.STARTTRANSFER_TIME) - secured)
         status, body = info(pycurl.RESPONSE_CODE), b"".join(self._chunks)
-        return Response(url, status, self.header_lines.copy(), body, self._room < 0, timings, certificates)
+        content_type = (self.handle.getinfo_raw(pycurl.CONTENT_TYPE) or b"").decode("latin-1")
+        return Response(
+            url, status, self.header_lines.copy(), body, self._room < 0, timings, certificates, content_type
+        )
 
     def clear(self) -> list[bytes]:
         """Forgets the last answer, and hands over its cookies: the next check is a new visitor."""

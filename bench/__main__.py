@@ -1,0 +1,9 @@
+"""`python -m bench [NAME...]` reproduces the published figures. Run it while nothing else runs."""
+
+import subprocess
+import sys
+
+BENCHMARKS = ("startup", "checks", "flows", "drift_corpus", "judge")
+
+for name in sys.argv[1:] or BENCHMARKS:
+    subprocess.run([sys.executable, "-m", f"bench.{name}"], check=True)

@@ -1,0 +1,52 @@
+"""Runs a command, and measures its whole process tree."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+PITBIRD = str(Path(sys.executable).with_name("pitbird"))
+
+
+@dataclass
+class Cost:
+    wall_s: float
+    cpu_s: float
+    peak_mb: float
+    errors: str
+
+
+def run(command: list[str], folder: Path, env: dict[str, str] | None = None) -> Cost:
+    """Raises if the command fails, so that no figure comes from a run that did not do the work."""
+    with tempfile.TemporaryFile("w+") as errors:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=os.environ | (env or {}),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        wall_s, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
+        errors.seek(0)
+        if process.returncode:
+            raise RuntimeError(f"{command} exited {process.returncode}: {errors.read()[-2000:]}")
+        return Cost(wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, errors.read())
+
+
+@contextmanager
+def on_core(position: int) -> Iterator[None]:
+    """Processes started inside stay on this one of our cores."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {sorted(cores)[position]})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
