@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/.tools/bin:$(PATH):/usr/sbin
 
-.PHONY: setup demo test test-services lint format bench lock
+.PHONY: setup demo test test-services lint format docs bench lock
 
 .venv/installed: requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -32,6 +32,9 @@ lint: .venv/installed
 format: .venv/installed
 	$(BIN)/ruff format
 	$(BIN)/ruff check --fix
+
+docs: .venv/installed
+	$(BIN)/python scripts/write_reference.py
 
 bench: setup
 	scripts/install-programs nginx k6 npm
