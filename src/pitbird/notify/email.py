@@ -88,7 +88,7 @@ async def send(email: Email, notification: Notification, route: Route) -> Attemp
         async with asyncio.timeout(started + route.timeout - monotonic()):
             reader, writer = await asyncio.open_connection(sock=await dial(addresses, port, where))
             session = Session(reader, writer, host)
-            await _open(session, email, port, ip_address(writer.get_extra_info("peername")[0]).is_loopback)
+            await _open(session, email, port, _peer_is_this_machine(writer))
             recipients = [address for text in email.to for _, address in _mailboxes(text)]
             refusals = await session.send(_mailbox(email.sender)[1], recipients, _message(email, notification))
     except Refusal as refusal:
@@ -103,6 +103,10 @@ async def send(email: Email, notification: Notification, route: Route) -> Attemp
             writer.transport.abort()
     # Trying again would send the others a second copy.
     return Attempt("delivered", f"{where} {'; '.join(map(str, refusals))}") if refusals else DELIVERED
+
+
+def _peer_is_this_machine(writer: asyncio.StreamWriter) -> bool:
+    return ip_address(writer.get_extra_info("peername")[0]).is_loopback
 
 
 async def _open(session: Session, email: Email, port: int, is_this_machine: bool) -> None:

@@ -1,5 +1,6 @@
 """The `slack` channel: an incoming webhook."""
 
+import re
 from html import escape
 from typing import Any
 
@@ -8,8 +9,9 @@ from pitbird.notify.attempts import Attempt, Route
 from pitbird.notify.message import Notification, shortened
 from pitbird.notify.posting import WebUrl, encoded, json_request, post
 
-_LONGEST_TITLE = 300
-_LONGEST_TEXT = 3000
+_LONGEST_HEADER = 150
+_LONGEST_SECTION = 3000
+_CUT_ESCAPE = re.compile(r"&[a-z]*(?=…\Z)")
 _MARKS = {"critical": "🔴", "error": "🔴", "warning": "🟠", "info": "🔵"}
 
 
@@ -25,16 +27,19 @@ async def send(slack: Slack, notification: Notification, route: Route) -> Attemp
 
 
 def _message(notification: Notification) -> dict[str, Any]:
-    """Slack reads no markup, link or mention into a rich text's `text` elements."""
+    """Slack reads no markup or mention into `plain_text`. `text` is what a push notification shows."""
     mark = "🟢" if notification.resolves else _MARKS[notification.severity]
-    title = shortened(f"{mark} {notification.headline}", _LONGEST_TITLE)
-    elements: list[dict[str, Any]] = [{"type": "text", "text": title, "style": {"bold": True}}]
-    if notification.body:
-        elements.append({"type": "text", "text": shortened(f"\n{notification.body}", _LONGEST_TEXT)})
-    return {
-        "text": escape(title, quote=False),  # What a push notification shows.
-        "mrkdwn": False,
-        "unfurl_links": False,
-        "unfurl_media": False,
-        "blocks": [{"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": elements}]}],
-    }
+    title = f"{mark} {notification.headline}"
+    blocks = [_block("header", title, _LONGEST_HEADER)]
+    rest = notification.body if blocks[0]["text"]["text"] == _escaped(title) else f"{title}\n{notification.body}"
+    if rest:
+        blocks.append(_block("section", rest, _LONGEST_SECTION))
+    return {"text": _escaped(title), "mrkdwn": False, "unfurl_links": False, "unfurl_media": False, "blocks": blocks}
+
+
+def _block(kind: str, text: str, most_bytes: int) -> dict[str, Any]:
+    return {"type": kind, "text": {"type": "plain_text", "text": _escaped(text, most_bytes), "emoji": False}}
+
+
+def _escaped(text: str, most_bytes: int = _LONGEST_SECTION) -> str:
+    return _CUT_ESCAPE.sub("", shortened(escape(text, quote=False), most_bytes))

@@ -1,0 +1,51 @@
+import asyncio
+from dataclasses import replace
+
+import pytest
+
+from pitbird.egress.network import Network
+from pitbird.egress.policy import AddressPolicy
+from tests.notify.sending import PAGE, posted, send, silent_server
+
+
+def apprise_url(url):
+    return url.replace("http://", "json://")
+
+
+async def test_a_service_gets_the_text_with_its_mentions_defused(site):
+    page = replace(PAGE, text="@everyone <!channel> <@12> ana@shop.example")
+    assert (await send({"apprise": apprise_url(site.serve("/hook"))}, page)).status == "delivered"
+    (body,) = posted(site)
+    assert (body["title"], body["type"]) == (PAGE.title, "failure")
+    assert body["message"] == "@\u200beveryone <\u200b!channel> <\u200b@\u200b12> ana@shop.example"
+
+
+async def test_a_failure_is_retried_and_names_only_the_service(site):
+    result = await send({"apprise": apprise_url(site.serve("/token123", "", 500))})
+    assert (result.error, result.retry_after) == ("Apprise could not deliver to json://", 0)
+
+
+async def test_an_unknown_service_is_not_retried():
+    result = await send({"apprise": "nosuchservice://token123"})
+    assert (result.error, result.retry_after) == ("Apprise does not accept this nosuchservice:// URL", None)
+
+
+async def test_a_service_that_hangs_is_hung_up_on_when_the_caller_gives_up():
+    loop = asyncio.get_running_loop()
+    with silent_server() as listener:
+        listener.setblocking(False)
+        url = f"json://127.0.0.1:{listener.getsockname()[1]}/?rto=1000"
+        sending = asyncio.create_task(send({"apprise": url}, timeout=1000))
+        connection, _ = await loop.sock_accept(listener)
+        sending.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await sending
+        with connection:
+            async with asyncio.timeout(30):
+                while await loop.sock_recv(connection, 65536):
+                    pass
+
+
+async def test_it_is_refused_where_an_address_policy_holds(site):
+    result = await send({"apprise": apprise_url(site.serve("/hook"))}, network=Network(AddressPolicy()))
+    assert "address policy" in result.error and site.seen == []
