@@ -57,6 +57,22 @@ def test_another_encoding_is_named(name):
     assert problems(Path(name)) == ["2: holds a byte that is not UTF-8 text; save the file as UTF-8"]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.yaml", f"```yaml\n{CLEAN}```", "Markdown fence"),
+        ("a.yaml", CLEAN.replace(": ", ":\xa0", 1), "no-break space"),
+        ("a.yaml", CLEAN.replace("  ", "\xa0\xa0"), "no-break space"),
+        ("a.json", '{"name": "a",\n}', "comma"),
+        ("a.json", "// shop\n{}", "no comment"),
+        ("a.json", "{“name”: 1}", "typographic quotes"),
+        ("a.json", "", "is empty"),
+    ],
+)
+def test_a_slip_in_copying_or_typing_is_named(name, text, cause):
+    assert cause in "".join(problems(write_manifest(text, name)))
+
+
 @pytest.mark.parametrize("text", ["012345", "1234e56", "1.10", "23:00", "no", "True", "0x1F", "2027-01-02"])
 def test_a_text_field_keeps_its_spelling(text):
     assert (

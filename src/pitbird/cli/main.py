@@ -72,4 +72,5 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     sys.exit(run(sys.argv[1:]))

@@ -62,6 +62,8 @@ def _place_in(data: Any, location: Place) -> Place:
 
 def _describe(detail: ErrorDetails, model: type[BaseModel]) -> str:
     kind, location = detail["type"], detail["loc"]
+    if kind == "extra_forbidden" and "\xa0" in str(location[-1]):
+        return "unknown key, which holds a no-break space; use plain spaces"
     if kind == "extra_forbidden":
         valid = sorted(_keys_at(model, location[:-1]))
         nearest = get_close_matches(str(location[-1]).lower(), valid, n=1)

@@ -1,0 +1,25 @@
+"""Names the usual causes of a syntax error, where the parser would name only the symptom."""
+
+import re
+
+_VALUE_WITH_REFERENCE = re.compile(
+    r"""(?:: +|[\[,] *)([^\s"'\[{,](?:(?!: )[^"'{},\[\]])*?(?<=\$)\{\w+\}(?:\$\{\w+\}|[^{},\[\]])*)"""
+)
+_LONGEST_LINE = 2000
+# Each pattern sees the faulty line, after the one before it.
+_CAUSES = (
+    (r"```", "remove the Markdown fence (```) that was copied with the text"),
+    (r"(?:^ *|:)\xa0", "holds a no-break space, as text copied from a web page does; use plain spaces"),
+    (r"[“”]", "holds typographic quotes; use straight ones"),
+    (r"\n\s*(?://|/\*)", "`//` starts no comment; YAML has `#`, and JSON has none"),
+    (r",\s*[}\]]\s*,?\s*\Z", "has a comma before a closing bracket"),
+    (r"\n *\t *[^\s\"{}\[\]][^\n]*\Z", "indented with a tab; YAML takes only spaces"),
+)
+
+
+def likely_cause(lines: list[str], in_braces: bool) -> str | None:
+    """`lines` end with the faulty one."""
+    before, faulty = (line[:_LONGEST_LINE] for line in ["", "", *lines][-2:])
+    if in_braces and (unquoted := _VALUE_WITH_REFERENCE.search(faulty)):
+        return f'a reference inside braces or brackets needs quotes: "{unquoted[1].strip()}"'
+    return next((cause for sign, cause in _CAUSES if re.search(sign, f"{before}\n{faulty}", re.MULTILINE)), None)
