@@ -29,10 +29,15 @@ Then see the login change before it locks anyone out:
 
 
 @click.group(invoke_without_command=True)
+@json_option
 @click.pass_context
-def command(context: click.Context) -> int:
-    """Try pitbird on a small bundled app."""
-    return Exit.OK
+def command(context: click.Context, as_json: bool) -> int:
+    """Try pitbird on a small bundled app. With no command, run a canary on a good release and then on a bad one."""
+    if context.invoked_subcommand:
+        return Exit.OK
+    from pitbird.cli.canary_demo import tour
+
+    return tour(as_json)
 
 
 @command.command()

@@ -1,0 +1,1 @@
+"""One look through a browser: what the page loaded, logged and showed."""

@@ -1,0 +1,96 @@
+"""What the target's own pages logged and threw. Other hosts' pages and frames are not the target's concern."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import Any, Literal, NamedTuple
+from urllib.parse import urlsplit
+
+from playwright.async_api import ConsoleMessage, Page, Response
+
+from pitbird.canary.challenges import challenger
+from pitbird.canary.evidence import Message
+from pitbird.canary.page.traffic import Traffic
+from pitbird.canary.target import Target
+
+_MOST_MESSAGES = 500
+_LONGEST_TEXT = 500
+_FAILED_REQUEST = "Failed to load resource"
+_ICON = re.compile(r"/(favicon|apple-touch-icon)[^/]*\.(ico|png|svg)(\?|$)")
+# Chromium says these about itself on a machine with no graphics card.
+_ABOUT_THE_BROWSER = re.compile("GL Driver Message|fallback to software WebGL|No available adapters")
+
+
+class _Entry(NamedTuple):
+    kind: Literal["warning", "error", "exception"]
+    text: str
+    source: str
+
+
+class Console:
+    def __init__(self, page: Page, traffic: Traffic, target: Target) -> None:
+        self._page, self._traffic, self._target = page, traffic, target
+        self._entries: dict[_Entry, None] = {}
+        self._exceptions: dict[tuple[Response | None, int], _Entry] = {}
+        """By document and id, since ids start again with each document."""
+        self._own_contexts: set[int] = set()
+
+    async def listen(self) -> None:
+        """Exceptions come from DevTools, which names their frame, and takes back a rejection that is handled late."""
+        self._page.on("console", self._on_message)
+        session = await self._page.context.new_cdp_session(self._page)
+        session.on("Runtime.executionContextCreated", self._on_context)
+        session.on("Runtime.executionContextsCleared", lambda _: self._own_contexts.clear())
+        session.on("Runtime.exceptionThrown", self._on_exception)
+        session.on("Runtime.exceptionRevoked", self._on_revoked)
+        await session.send("Runtime.enable")
+
+    @property
+    def has_exception(self) -> bool:
+        return bool(self._exceptions)
+
+    def messages(self, icons: Collection[str]) -> Iterator[Message]:
+        foreign = {urlsplit(url).netloc for url in self._traffic.frame_urls if not self._target.owns(url)} - {""}
+        excused = {*icons, *(loss.url for loss in self._traffic.losses if loss.is_our_fault)}
+        for kind, text, source in dict.fromkeys([*self._exceptions.values(), *self._entries]):
+            if kind != "exception" and urlsplit(source).netloc in foreign:
+                continue
+            is_request = text.startswith(_FAILED_REQUEST)
+            if is_request and (source in excused or _ICON.search(source)):
+                continue
+            where = f" ({source.partition('?')[0]})" if source and (is_request or kind == "exception") else ""
+            mask = self._target.masker.excerpt
+            yield Message(kind, " ".join((mask(text, _LONGEST_TEXT) + mask(where, _LONGEST_TEXT)).split()))
+
+    def _counts(self, text: str, source: str) -> bool:
+        document = self._traffic.document
+        if not document or not self._target.owns(document.url) or challenger(document.status, document.headers.get):
+            return False
+        return not self._target.ignores(text[: 10 * _LONGEST_TEXT], source)
+
+    def _on_message(self, message: ConsoleMessage) -> None:
+        text, source, document = message.text, message.location.get("url", ""), self._traffic.document
+        if message.type not in ("warning", "error", "assert") or _ABOUT_THE_BROWSER.search(text):
+            return
+        # The document's own status is judged as such, and may well be the expected one.
+        if text.startswith(_FAILED_REQUEST) and document and source.partition("#")[0] == document.url:
+            return
+        if len(self._entries) < _MOST_MESSAGES and self._counts(text, source):
+            self._entries[_Entry("warning" if message.type == "warning" else "error", text, source)] = None
+
+    def _on_context(self, event: dict[str, Any]) -> None:
+        context = event["context"]
+        # A sandboxed document has no origin, so the main frame is taken as it is, and `_counts` judges its URL.
+        if not self._own_contexts or self._target.owns(context["origin"]):
+            self._own_contexts.add(context["id"])
+
+    def _on_exception(self, event: dict[str, Any]) -> None:
+        details = event["exceptionDetails"]
+        thrown = details.get("exception", {})
+        said = str(thrown.get("description", thrown.get("value", ""))).partition("\n    at ")[0]
+        text, source = f"{details['text']} {said}".strip(), details.get("url", "")
+        is_ours = details.get("executionContextId") in self._own_contexts
+        if is_ours and len(self._exceptions) < _MOST_MESSAGES and self._counts(text, source):
+            self._exceptions[self._traffic.document, details["exceptionId"]] = _Entry("exception", text, source)
+
+    def _on_revoked(self, event: dict[str, Any]) -> None:
+        self._exceptions.pop((self._traffic.document, event["exceptionId"]), None)

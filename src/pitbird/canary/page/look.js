@@ -1,0 +1,43 @@
+// What a visitor can see now. A page is more than its text: it may be one image, canvas, frame or web component.
+() => {
+  const DRAWN = "svg, canvas, video, audio, iframe, frame, embed, object, input, button, select, textarea";
+  const MOUNTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root";
+  const LOADING = /^(loading|please wait|one moment)\b.{0,40}$/i;
+  const closedRoots = window[Symbol.for("pitbird.roots")];
+
+  // The first few things that are visible inside a node: each text, and null for each picture or control.
+  function visible(node, found = []) {
+    const isShown = node.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+    const style = getComputedStyle(node);
+    if (style.display === "none" || style.opacity === "0" || node.localName === "noscript") return found;
+    if (isShown) {
+      const { width, height } = node.getBoundingClientRect();
+      const isDrawn = node.matches(DRAWN) || node.naturalWidth > 0 || node.alt || style.backgroundImage.includes("url(");
+      if (isDrawn && width > 3 && height > 3) found.push(null);
+      for (const part of ["::before", "::after"]) {
+        const text = getComputedStyle(node, part).content.match(/^"\s*(\S.*)"$/);
+        if (text) found.push(text[1]);
+      }
+    }
+    const shadow = node.shadowRoot ?? closedRoots?.get(node);
+    for (const child of [...(shadow?.childNodes ?? []), ...node.childNodes]) {
+      if (found.length > 5) break;
+      if (child.nodeType === Node.ELEMENT_NODE) visible(child, found);
+      else if (child.nodeType === Node.TEXT_NODE && child.data.trim() && style.visibility === "visible") {
+        if (isShown || style.display === "contents") found.push(child.data.trim());
+      }
+    }
+    return found;
+  }
+
+  const isLoadingText = (thing) => thing !== null && LOADING.test(thing);
+  const page = document.documentElement ? visible(document.documentElement) : [];
+  const mount = document.querySelector(MOUNTS);
+  return {
+    shows: page.length > 0,
+    is_loading: page.some(isLoadingText) && page.filter(Boolean).every(isLoadingText) && page.length < 3,
+    is_app: Boolean(mount || document.querySelector('script[src*="/_next/static/"]')),
+    is_unmounted: Boolean(mount) && visible(mount).every(isLoadingText),
+    icons: [...document.querySelectorAll("link[rel*=icon]")].map((link) => link.href),
+  };
+}

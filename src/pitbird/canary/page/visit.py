@@ -1,0 +1,162 @@
+"""Loads the target in one page, waits for as long as it may still change for the worse or better, and takes stock."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from time import monotonic
+from typing import NamedTuple
+
+from playwright.async_api import Error, Page, Response
+
+from pitbird.canary.challenges import HTML_READ, challenger
+from pitbird.canary.evidence import Message, Observation, is_page
+from pitbird.canary.http_probe import HttpProbe, certificate_warning
+from pitbird.canary.page.console import Console
+from pitbird.canary.page.rendering import Look, named, why_blank
+from pitbird.canary.page.traffic import Traffic
+from pitbird.egress.certificates import Certificate
+from pitbird.egress.network import timeout_failure
+from pitbird.egress.urls import parse_url
+from pitbird.reasons import Failure, Reason
+
+_LOOK = Path(__file__).with_name("look.js").read_text(encoding="utf-8")
+_ROOTS = Path(__file__).with_name("roots.js")
+_POLL_S = 0.1
+_QUIET_S = 0.5
+_ANSWER_S = 5.0
+_SHORTEST_HIDDEN = 6
+
+
+class Patience(NamedTuple):
+    """Seconds for which a page is watched once it has loaded."""
+
+    idle_s: float = 2.5
+    """It shows something and asks for nothing more, but may yet throw or redirect."""
+    busy_s: float = 5.0
+    """It shows something, and never stops asking."""
+    blank_s: float = 10.0
+    """It shows nothing yet, and nothing has gone wrong that would explain it."""
+
+
+class Visit:
+    def __init__(self, page: Page, http: HttpProbe, patience: Patience) -> None:
+        self._page, self._http, self._target, self._patience = page, http, http.target, patience
+        self._traffic = Traffic(page, self._target)
+        self._console = Console(page, self._traffic, self._target)
+        self._look = Look()
+        self._has_crashed = False
+        self._started = self._answered_at = self._empty_at = self._document_at = monotonic()
+        page.on("crash", self._on_crash)
+
+    async def observe(self) -> Observation:
+        """Raises a Failure if the page's process dies, or if pitbird itself is held up."""
+        await self._console.listen()
+        await self._page.add_init_script(path=_ROOTS)
+        self._started, timeout = monotonic(), self._http.timeout
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                with suppress(Error):  # What went wrong is in the traffic.
+                    await self._page.goto(self._target.url.text + self._target.url.fragment, wait_until="commit")
+                await self._settle()
+        if (late := timeout_failure("", timeout, monotonic() - self._started)).reason is Reason.LATE:
+            raise late
+        if self._has_crashed or self._page.is_closed():
+            raise Failure(Reason.NO_BROWSER, "the browser ended during the check")
+        traffic = self._traffic
+        if traffic.document and not traffic.failed_navigation and not traffic.navigation:
+            seen = await self._take_stock(traffic.document)
+        else:
+            seen = await self._over_http()
+        return replace(seen, picture=await self._picture() if traffic.document else None)
+
+    def _on_crash(self, page: Page) -> None:
+        self._has_crashed = True
+
+    async def _settle(self) -> None:
+        traffic, document = self._traffic, None
+        while traffic.document and not (traffic.failed_navigation or self._has_crashed or self._page.is_closed()):
+            if document is not traffic.document:
+                document, self._document_at = traffic.document, monotonic()
+            with suppress(Error):  # It is between two documents.
+                self._look = Look(**await self._page.evaluate(_LOOK))
+                self._answered_at = monotonic()
+                if not self._look.has_content and self._must_show(document):
+                    self._empty_at = self._answered_at
+                if document is traffic.document and self._has_settled(document):
+                    return
+            await asyncio.sleep(_POLL_S)
+
+    def _must_show(self, document: Response) -> bool:
+        return document.status == 200 and is_page(parse_url(document.url), document.headers.get("content-type", ""))
+
+    def _has_settled(self, document: Response) -> bool:
+        traffic, patience, now = self._traffic, self._patience, monotonic()
+        if traffic.navigation or (traffic.awaits_own_assets and not traffic.loaded_at):
+            return False
+        is_quiet = traffic.is_idle and now - traffic.active_at >= min(_QUIET_S, patience.idle_s)
+        since_load = now - (traffic.loaded_at or max(self._document_at, traffic.own_asset_at))
+        if self._look.has_content or not self._must_show(document):
+            awaited = patience.idle_s if is_quiet else patience.busy_s
+            return min(since_load, now - self._empty_at) >= awaited
+        is_explained = self._console.has_exception or any(
+            loss.kind == "script" and self._target.owns(loss.url) for loss in traffic.losses
+        )
+        return is_quiet and since_load >= (patience.idle_s if is_explained else patience.blank_s)
+
+    def _seconds(self) -> float:
+        """Until the page had loaded and showed something. Another host's asset that hangs is not waited for."""
+        traffic = self._traffic
+        loaded_at = traffic.loaded_at or (monotonic() if traffic.awaits_own_assets else traffic.own_asset_at)
+        return max(loaded_at, self._empty_at if self._look.has_content else 0) - self._started
+
+    async def _take_stock(self, document: Response) -> Observation:
+        traffic, target, look = self._traffic, self._target, self._look
+        seen = Observation(document.status, parse_url(self._page.url), self._seconds())
+        if monotonic() - self._answered_at > self._http.timeout / 2:
+            return replace(seen, blank="the page hangs: a script of it never ends", messages=self._messages())
+        # A script that is still awaited is to blame only if there is nothing to see without it.
+        losses = traffic.losses + ([] if look.has_content and traffic.loaded_at else traffic.unanswered())
+        blank = why_blank(look, losses, target) if self._must_show(document) else None
+        kept_out = [loss for loss in losses if loss.is_our_fault]
+        if not (blank or self._console.has_exception or look.is_loading):
+            kept_out = [loss for loss in kept_out if loss.kind in ("script", "stylesheet") and target.owns(loss.url)]
+        if kept_out:
+            return replace(seen, obstacle=f"the browser was kept from a part of the page: {named(kept_out, target)}")
+        seen = replace(seen, blank=blank, messages=self._messages())
+        seen = replace(seen, challenger=challenger(document.status, document.headers.get))
+        with suppress(Error, TimeoutError):
+            async with asyncio.timeout(_ANSWER_S):
+                html = await self._page.evaluate(f"document.documentElement.outerHTML.slice(0, {HTML_READ})")
+                seen = replace(seen, challenger=challenger(document.status, document.headers.get, html))
+        still_loading = "the page shows only that it is loading" if look.is_loading and not blank else None
+        return replace(seen, caveat=still_loading or certificate_warning(await _certificates(document)))
+
+    def _messages(self) -> tuple[Message, ...]:
+        return tuple(self._console.messages(self._look.icons))
+
+    async def _over_http(self) -> Observation:
+        """The browser has no document: a download, an answer with no content, or a failure for HTTP to explain."""
+        traffic = self._traffic
+        failed = traffic.failed_navigation or traffic.navigation
+        went_on = failed.url if failed and traffic.document and failed.url.startswith("http") else None
+        seen = await self._http.observe(parse_url(went_on) if went_on else None)
+        if seen.is_page:
+            cause = traffic.failed_navigation.cause if traffic.failed_navigation else "no answer"
+            return replace(seen, obstacle=f"the browser could not load the page ({cause}), although HTTP could")
+        return seen
+
+    async def _picture(self) -> bytes | None:
+        secrets = [secret for secret in self._target.secrets if len(secret) >= _SHORTEST_HIDDEN]
+        with suppress(Error, TimeoutError):
+            async with asyncio.timeout(_ANSWER_S):
+                hidden = [frame.get_by_text(secret) for frame in self._page.frames for secret in secrets]
+                return await self._page.screenshot(mask=hidden, mask_color="#444", caret="initial")
+        return None
+
+
+async def _certificates(document: Response) -> list[Certificate]:
+    details = await document.security_details()
+    if not details or not (starts_at := details.get("validFrom")) or not (ends_at := details.get("validTo")):
+        return []
+    return [Certificate(parse_url(document.url).origin.host, starts_at, ends_at)]
