@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, model_validator
 
+from pitbird.checks.flow import FlowSteps
 from pitbird.checks.types import Check
 from pitbird.errors import InputError
 from pitbird.fields import Id, Model, Text, short_for
@@ -40,6 +41,8 @@ class Manifest(Model):
     """Values for `${NAME}`."""
     notifications: dict[Id, Channel] = Field(default_factory=dict)
     """Where pages and alerts go."""
+    shared_steps: dict[Id, FlowSteps] = Field(default_factory=dict)
+    """Browser steps that several flows use."""
     monitors: dict[Id, Monitor] = Field(default_factory=dict)
     """Checks that `pitbird check` runs."""
     tests: dict[Id, Check] = Field(default_factory=dict)
