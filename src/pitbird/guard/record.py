@@ -186,6 +186,10 @@ class Sample(_Part):
     """Answers that named yet another release."""
     refused: int = 0
     """Answers from a rate limit or firewall, which are not counted."""
+    denied: int = 0
+    """Answers of 401 or 403 that are counted as errors."""
+    fast: bool = False
+    """Probes were sent above the base rate."""
     hanging: int = 0
     """Probes that are overdue, but have not timed out yet."""
     landed: tuple[str, ...] = ()

@@ -1,0 +1,222 @@
+"""`pitbird guard rollback`: a person decides. It takes the same turn as a running guard, so the two never both act."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pitbird.checks.context import open_context
+from pitbird.egress.urls import parse_url
+from pitbird.errors import CannotTellError, InputError
+from pitbird.guard import lineage
+from pitbird.guard.clock import Clock
+from pitbird.guard.lineage import Earlier, Ids
+from pitbird.guard.opening import Opened, header_of, lacks_target, state_folder, store_of, supersede, with_way_back
+from pitbird.guard.options import DEFAULT_MANIFEST, Options
+from pitbird.guard.plan import Plan, make_plan
+from pitbird.guard.record import Decided, Finished
+from pitbird.guard.remembered import laid_over, recall
+from pitbird.guard.runner import Runner
+from pitbird.guard.session import Ending, Say, conclude, repeated, stop_on_signals
+from pitbird.guard.store import Store, Watch
+from pitbird.rollback.releases import History, Standing
+from pitbird.rollback.values import UnreadableError
+from pitbird.schema.manifest import load_manifest
+
+_GLANCE_S = 0.1
+_DEPLOY_STOPS_S = 6.0
+_SILENCE_S = 3.0
+_REASON = "a person forced the rollback"
+
+
+@dataclass(frozen=True, slots=True)
+class Forcing:
+    plan: Plan
+    store: Store
+    can_verify: bool
+
+
+def plan_rollback(options: Options, say: Say) -> Forcing:
+    """Only the rollback itself must be ready: an unset token for a probe or a channel must not stand in its way."""
+    store = _meant_store(options)
+    remembered = store and recall(store.folder)
+    if remembered:
+        is_retyped = bool(options.target) and ("header" in options.settings or options.target != remembered.target)
+        can_probe, options = remembered.can_probe or is_retyped, laid_over(remembered, options)
+    else:
+        can_probe, options = True, replace(options, target=options.target or _only_guard(options.file))
+    plan = make_plan(options)
+    if plan.guard.rollback.freeze:
+        raise InputError("This guard is set to freeze, so it has no way to roll back. Give --rollback.")
+    for channel_id in sorted(set(plan.guard.notify or ()) - plan.channels.keys()):
+        say(f"The channel {channel_id} is not usable here, and is left out.")
+    wanted = bool(plan.guard.url) + len(set(plan.guard.checks)) + bool(plan.guard.metrics)
+    return Forcing(plan, store or store_of(plan), can_probe and len(plan.feeds) == wanted)
+
+
+async def force(forcing: Forcing, clock: Clock, say: Say, again: bool = False) -> Ending:
+    plan = forcing.plan
+    opened = _open(forcing, _history(plan, say), clock.now())
+    watch = opened.watch
+    async with open_context(plan.references) as context:
+        runner = Runner(plan, opened, context, clock, say, "person")
+        stop_on_signals(runner)
+        try:
+            await _take_turn(watch, runner, clock, say)
+            state = watch.state()
+            has_failed = bool(state.acted and state.acted.ok is False)
+            if not state.acting or has_failed or again:
+                await _act(plan, watch, runner, clock)
+            elif state.finished:
+                return repeated(watch, "It is not run twice; --again does that")
+            watch.turn.release()
+            await _follow_guard(watch, runner, clock)
+            if not watch.state().finished:
+                await _see_through(forcing, watch, runner, clock)
+        finally:
+            watch.turn.release()
+            watch.running.release()
+    return conclude(watch, runner, say)
+
+
+def _meant_store(options: Options) -> Store | None:
+    root = state_folder(options.state)
+    stores = [Store(folder) for folder in sorted(root.glob("*/")) if folder.name != "dry-runs"]
+    latest = {store: watches[0] for store in stores if (watches := store.earlier(most=1))}
+    if options.target:
+        name = _shown(options.target) if options.is_url else options.target
+        latest = {store: watch for store, watch in latest.items() if _is_named(store, watch, options.target, name)}
+    running = {store: watch for store, watch in latest.items() if watch.is_running}
+    if len(latest) > 1 and not options.target and len(running) != 1:
+        names = ", ".join(dict.fromkeys(watch.record.header.guard for watch in latest.values()))
+        raise InputError(f"Say which guard to roll back: {names}.")
+    if options.target and len(latest) > 1:
+        # One guard has watched several sites, and the environment says which is meant.
+        return next((store for store in latest if _is_aimed_at(store, options)), None)
+    return next(iter(running or latest), None)
+
+
+def _shown(url: str) -> str:
+    try:
+        return parse_url(url).text.partition("?")[0]
+    except ValueError:
+        return url
+
+
+def _is_named(store: Store, watch: Earlier, target: str, name: str) -> bool:
+    remembered = recall(store.folder)
+    return watch.record.header.guard == name or bool(remembered and remembered.target == target)
+
+
+def _is_aimed_at(store: Store, options: Options) -> bool:
+    remembered = recall(store.folder)
+    with suppress(InputError):
+        return make_plan(laid_over(remembered, options) if remembered else options).key == store.folder.name
+    return False
+
+
+def _only_guard(file: Path | None) -> str:
+    path = file or DEFAULT_MANIFEST
+    guards = list(load_manifest(path).guards) if file or path.exists() else []
+    if len(guards) != 1:
+        choices = ", ".join(guards) or "give its URL and --rollback, or the --state of its watch"
+        raise InputError(f"Say which guard to roll back: {choices}.")
+    return guards[0]
+
+
+def _history(plan: Plan, say: Say) -> History | None:
+    try:
+        return plan.adapter.history()
+    except UnreadableError as error:
+        say(f"Cannot tell which release is live: {plan.clean(error.message)}")
+        return None
+
+
+def _open(forcing: Forcing, history: History | None, now: float) -> Opened:
+    """The latest watch, unless another release has gone live since. Then, or with none, a record of its own."""
+    plan, store = forcing.plan, forcing.store
+    live = history.live if history else None
+    name = plan.release if "release" in plan.options.settings else None
+    with store.starting():
+        earlier = store.earlier()
+        # A guard that got no further than its baseline has deployed nothing, so the release before it is meant.
+        latest = next((each for each in earlier if each.record.phase != "baseline"), None)
+        for each in earlier[: earlier.index(latest) if latest else None]:
+            supersede(store.watch(each.key), now, "a person forced a rollback before the deploy")
+        if latest and _is_current(latest, name, history):
+            return Opened(store, store.watch(latest.key), [each for each in earlier if each is not latest])
+        plan.guard = plan.guard.model_copy(update={"deploy": None})
+        ids = replace(with_way_back(plan, Ids(name=name, suspect=live), history or History(), earlier), suspect=live)
+        _require_target(plan, ids)
+        return Opened(store, store.create(header_of(plan, ids, now, "person"), ids), earlier)
+
+
+def _is_current(latest: Earlier, name: str | None, history: History | None) -> bool:
+    if name and latest.ids.name and not lineage.same_name(name, latest.ids.name):
+        return False
+    if not (history and history.live and latest.ids.suspect):
+        return True
+    return lineage.with_live(latest.ids, history.live)[1] is not Standing.NEWER
+
+
+def _require_target(plan: Plan, ids: Ids) -> None:
+    if lacks_target(plan, ids):
+        raise InputError("No earlier release is known to go back to. Give --rollback-to.", code="no_rollback")
+
+
+async def _take_turn(watch: Watch, runner: Runner, clock: Clock, say: Say) -> None:
+    if watch.turn.take(wait_s=1):
+        return
+    say("A rollback is under way already. Waiting for it to end.")
+    while not watch.turn.take():
+        state = watch.state()
+        written_at = watch.file.read().events[-1].at
+        is_stuck = (
+            clock.now() - written_at > state.header.step_s + _SILENCE_S and state.acting and state.acting.by == "guard"
+        )
+        if runner.signal or is_stuck:
+            raise CannotTellError(
+                "The guard began a rollback, and has been stopped since. It is not run twice. Let the guard continue, "
+                "or kill it and run this again.",
+                code="locked",
+            )
+        await clock.sleep(_GLANCE_S)
+
+
+async def _act(plan: Plan, watch: Watch, runner: Runner, clock: Clock) -> None:
+    ids = watch.ids
+    if plan.rollback_to:
+        ids = replace(ids, target=plan.adapter.target(plan.rollback_to))
+    _require_target(plan, watch.keep(ids))
+    if plan.adapter.needs_target:
+        await runner.actions.history()
+    state = watch.state()
+    is_deploying = state.phase == "deploy" and watch.running.is_held_elsewhere
+    runner.actions.claim(Decided(at=clock.now(), by="person", decision="rollback", reason=_REASON))
+    runner.narrate()
+    # The guard now stops its deploy command, which would otherwise go on after the rollback.
+    until = clock.now() + _DEPLOY_STOPS_S
+    while is_deploying and not watch.state().deployed and clock.now() < until:
+        await clock.sleep(_GLANCE_S)
+    await runner.actions.roll_back()
+
+
+async def _follow_guard(watch: Watch, runner: Runner, clock: Clock) -> None:
+    """A running guard verifies, for as long as it shows signs of life."""
+    began_at = clock.now()
+    while not (state := runner.narrate()).finished and not runner.signal and not watch.running.take():
+        if clock.now() - max(state.heard_at, began_at) > state.header.step_s + _SILENCE_S:
+            return
+        await clock.sleep(_GLANCE_S)
+
+
+async def _see_through(forcing: Forcing, watch: Watch, runner: Runner, clock: Clock) -> None:
+    state = watch.state()
+    if forcing.can_verify or not (state.acted and state.acted.ok):
+        await runner.run()
+        return
+    reason = (
+        f"{_REASON}. Recovery was not verified, as the headers, URL or variables that the probes need were not given"
+    )
+    finished = Finished(at=clock.now(), by="person", outcome="rolled_back", reason=reason, decided_after_s=None)
+    watch.write(finished)
+    await runner.pager.announce(finished)

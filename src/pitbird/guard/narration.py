@@ -1,0 +1,120 @@
+"""A watch's events in words, for the terminal and the report."""
+
+from collections.abc import Callable
+
+from pitbird.guard import record as events
+from pitbird.guard.controller import about
+from pitbird.guard.record import Event, Outcome, Record, Started
+from pitbird.guard.state import State
+from pitbird.units import format_duration, format_rate
+
+HEADLINES: dict[Outcome, str] = {
+    "promoted": "Promoted",
+    "rolled_back": "Rolled back",
+    "rollback_failed": "Rollback failed",
+    "frozen": "Frozen",
+    "superseded": "Superseded",
+    "inconclusive": "Inconclusive",
+}
+
+_PROGRESS_S = 30.0
+_BASELINES = {
+    "measured": "The baseline is what was measured before the deploy",
+    "promoted": "The baseline is the last promoted watch",
+    "assumed": "There is no baseline, so an error rate of 1% is assumed",
+}
+
+
+def sentence(reason: str) -> str:
+    """A reason may begin with a check's id, whose letters must stay as they are."""
+    starts_with_id = reason.partition(" ")[0].endswith(":")
+    return (reason if starts_with_id else reason[:1].upper() + reason[1:]) + "."
+
+
+def describe(event: Event, header: Started) -> str | None:
+    match event:
+        case events.Phase():
+            return _phase(event, header)
+        case events.Deployed():
+            return f"The deploy command {event.detail}."
+        case events.Baseline():
+            requests = sum(block.requests for block in event.counts.values())
+            errors = sum(block.errors for block in event.counts.values())
+            return _BASELINES[event.origin] + (f": {errors:,.0f} of {requests:,.0f} failed." if requests else ".")
+        case events.Missed():
+            return f"The guard was away for {_spell(event.seconds)}, which does not count as watched."
+        case events.Arrived():
+            return f"The release {event.release} has arrived, and is watched for {_spell(header.duration_s)}."
+        case events.Live():
+            return f"The live release is {event.release}."
+        case events.Crossed():
+            rate = f", at {format_rate(event.error_rate)} in the last 30s" if event.error_rate else ""
+            what = f"Errors are over the limit{rate}" if event.signal == "error_rate" else "Latency is over the limit"
+            return f"{what}{_of(event.feed, header)}."
+        case events.Cleared():
+            return f"No longer over the limit{_of(event.feed, header)}."
+        case events.Decided():
+            return f"Decided: {event.decision}."
+        case events.Acting():
+            return f"Rolling back{f' to {event.to}' if event.to else ''}."
+        case events.Acted():
+            return f"{event.detail}."
+        case events.Verified():
+            return f"{event.reason}."
+        case events.Paged():
+            failed = f" It did not reach {', '.join(event.failed)}." if event.failed else ""
+            return f"Paged {', '.join(event.delivered) or 'no channel'}: {event.message}{failed}"
+        case events.Interrupted():
+            return f"Ended by {event.signal}."
+    return None
+
+
+class Narrator:
+    """Says what has happened since it last spoke."""
+
+    def __init__(self, record: Record, say: Callable[[str], None]) -> None:
+        self._say, self._told = say, len(record.events)
+        self._progress_at = record.events[-1].at
+        self._blind: set[str] = set()
+
+    def catch_up(self, record: Record, state: State) -> None:
+        for event in record.events[self._told :]:
+            if isinstance(event, events.Reading):
+                self._progress(event, state)
+            elif not isinstance(event, events.Paged) and (text := describe(event, record.header)):
+                self._say(text)
+        self._told = len(record.events)
+
+    def _progress(self, reading: events.Reading, state: State) -> None:
+        for name, sample in reading.samples.items():
+            if sample.blind and name not in self._blind:
+                self._say(f"No evidence{_of(name, state.header)}: {sample.blind}.")
+                self._blind.add(name)
+            elif not sample.blind and sample.canary and sample.canary.requests:
+                self._blind.discard(name)
+        if reading.at - self._progress_at >= _PROGRESS_S and reading.phase == state.phase:
+            self._progress_at = reading.at
+            totals = ((trail, trail.total()) for trail in state.trails.values())
+            counts = (
+                about(state, trail, f"{each.errors:,.0f} of {each.requests:,.0f} failed") for trail, each in totals
+            )
+            self._say(f"{reading.phase.capitalize()}, {_spell(round(state.observed_s))}: {'; '.join(counts)}.")
+
+
+def _phase(event: events.Phase, header: Started) -> str:
+    if event.phase == "baseline":
+        return f"Measuring the baseline for {_spell(header.baseline_s)}."
+    if event.phase == "deploy":
+        return "Deploying."
+    limit = format_rate(header.policy.rollback_above)
+    if event.awaits_release:
+        return f"Waiting for the new release, and watching for errors above {limit} meanwhile."
+    return f"Watching for {_spell(header.duration_s)}, with a limit of {limit}."
+
+
+def _of(feed: str, header: Started) -> str:
+    return f" for {feed}" if len(header.feeds) > 1 else ""
+
+
+def _spell(seconds: float) -> str:
+    return format_duration(round(seconds, 1))
