@@ -1,0 +1,137 @@
+"""A description's events in order, and the stretches of time in which a condition held."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import inf
+from typing import TypeVar
+
+from pitbird.analysis.description import Description, Event
+from pitbird.analysis.quantities import Quantity
+from pitbird.analysis.times import Clock, Moment, on_one_line
+
+
+@dataclass(frozen=True, slots=True)
+class Happening:
+    at: float
+    event: Event
+
+    @property
+    def is_ok(self) -> bool:
+        return self.event.result == "ok"
+
+    @property
+    def aside(self) -> str:
+        return f" ({self.event.note.removesuffix('.')})" if self.event.note else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """What the record says of a condition at one moment."""
+
+    at: float
+    holds: bool | None
+    text: str
+    """A clause, such as "at 14:42 error_rate was 5.2%, above 5%"."""
+    is_lasting: bool
+    """It is stated to hold until the next one, where a reading speaks only of its own moment."""
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    """A stretch in which something was called for."""
+
+    start: Observation
+    end: Observation | None
+    known_until: float
+    """The record shows that the condition held as late as this."""
+    trouble_since: float
+    """Before `start`, if that is a page about earlier trouble."""
+    clear_at: float = -inf
+    """When the condition was last seen not to hold, before it."""
+
+    @property
+    def over_at(self) -> float:
+        return self.end.at if self.end else inf
+
+
+Timed = TypeVar("Timed", Happening, Observation)
+
+
+def latest(ordered: Sequence[Timed], at: float) -> Timed | None:
+    index = bisect_right(ordered, at, key=lambda item: item.at)
+    return ordered[index - 1] if index else None
+
+
+class Timeline:
+    def __init__(self, description: Description) -> None:
+        self.description = description
+        moments = description.moments or [Moment(0, "a time of day")]
+        seconds = on_one_line(moments)
+        self.start, self.end = min(seconds), max(seconds)
+        self.clock = Clock(moments[seconds.index(self.start)], self.end - self.start)
+        self._happenings: defaultdict[tuple[str, str], list[Happening]] = defaultdict(list)
+        self._observations: dict[str, list[Observation]] = {}
+        for at, event in sorted(zip(seconds, description.events, strict=False), key=lambda pair: pair[0]):
+            self._happenings[event.subject].append(Happening(at, event))
+
+    def time(self, seconds: float) -> str:
+        return self.clock.short(seconds)
+
+    def happenings(self, kind: str, subject: str) -> list[Happening]:
+        """`kind` is an event's key, such as `action`."""
+        return self._happenings.get((kind, subject), [])
+
+    def observations(self, element: str) -> list[Observation]:
+        """Of an action's or a page's condition."""
+        if element not in self._observations:
+            self._observations[element] = self._observe(element)
+        return self._observations[element]
+
+    def episodes(self, element: str) -> list[Episode]:
+        episodes: list[Episode] = []
+        clear_at = -inf
+        for seen in self.observations(element):
+            is_open = bool(episodes) and episodes[-1].end is None
+            known_until = inf if seen.is_lasting else seen.at
+            if seen.holds and is_open:
+                episodes[-1] = replace(episodes[-1], known_until=known_until)
+            elif seen.holds:
+                episodes.append(Episode(seen, None, known_until, seen.at, clear_at))
+            elif seen.holds is None and is_open:
+                episodes[-1] = replace(episodes[-1], known_until=min(seen.at, episodes[-1].known_until))
+            elif seen.holds is False:
+                clear_at = seen.at
+                if is_open:
+                    episodes[-1] = replace(episodes[-1], end=seen)
+        return episodes
+
+    def _observe(self, element: str) -> list[Observation]:
+        threshold = self.description.threshold_of(element)
+        if threshold is None:
+            return []
+        if stated := self.happenings("condition", element):
+            return [self._stated(happening, threshold.wording) for happening in stated]
+        observations = []
+        for reading in self.happenings("signal", threshold.signal):
+            holds = threshold.is_past(value_of(reading))
+            comparison = f"{'' if holds else 'not '}{threshold.side} {threshold.limit}"
+            text = f"at {self.time(reading.at)} {threshold.signal} was {value_of(reading)}, {comparison}{reading.aside}"
+            observations.append(Observation(reading.at, holds, text, is_lasting=False))
+        return observations
+
+    def _stated(self, happening: Happening, wording: str) -> Observation:
+        holds = {"true": True, "false": False}.get(happening.event.holds or "")
+        plainly = f"the condition ({wording}) {({True: 'held', False: 'did not hold', None: 'became unknown'})[holds]}"
+        clause = (happening.event.note or plainly).removesuffix(".")
+        return Observation(happening.at, holds, f"at {self.time(happening.at)} {clause}", is_lasting=True)
+
+
+def value_of(happening: Happening) -> Quantity:
+    assert happening.event.value
+    return happening.event.value
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
