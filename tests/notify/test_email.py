@@ -145,3 +145,10 @@ async def test_a_server_that_accepts_and_never_speaks_is_given_up():
 async def test_the_address_policy_holds(mail_server, mailbox):
     result = await send((await mail_server())(), network=Network(AddressPolicy()))
     assert "--allow-private" in result.error and mailbox.mails == []
+
+
+async def test_every_setting_may_be_a_reference(mail_server, mailbox):
+    settings = (await mail_server())(**LOGIN)["email"]
+    channel = {"email": {key: f"${{{key}}}" for key in settings}}
+    result = await send(channel, values={key: str(value) for key, value in settings.items()})
+    assert (result.error, mailbox.mails[0].mail_from) == (None, "bird@shop.example")
