@@ -25,6 +25,7 @@ const getter = (type, name) => {
   const get = Object.getOwnPropertyDescriptor(type.prototype, name).get;
   return (node) => get.call(node);
 };
+const fitsCss = (element, selector) => Element.prototype.matches.call(element, selector);
 const tagOf = getter(Element, "localName");
 const childNodesOf = getter(Node, "childNodes");
 const parentNodeOf = getter(Node, "parentNode");
@@ -63,23 +64,23 @@ function roleOf(element) {
   if (tag === "a" || tag === "area") return element.hasAttribute("href") ? "link" : "";
   if (tag === "select") return element.multiple || element.size > 1 ? "listbox" : "combobox";
   if (tag === "th") return element.scope === "row" ? "rowheader" : "columnheader";
-  if (tag === "section") return element.matches("[aria-label], [aria-labelledby]") ? "region" : "";
+  if (tag === "section") return fitsCss(element, "[aria-label], [aria-labelledby]") ? "region" : "";
   if (tag === "header" || tag === "footer") {
-    const inSection = closest(element, (one) => one.matches("article, aside, main, nav, section, form, dialog"));
+    const inSection = closest(element, (one) => fitsCss(one, "article, aside, main, nav, section, form, dialog"));
     return inSection ? "" : tag === "header" ? "banner" : "contentinfo";
   }
-  if (element.matches("[contenteditable=''], [contenteditable=true]")) return "textbox";
+  if (fitsCss(element, "[contenteditable=''], [contenteditable=true]")) return "textbox";
   return Object.hasOwn(TAG_ROLES, tag) ? TAG_ROLES[tag] : "";
 }
 
 function isField(element) {
   const role = roleOf(element);
-  return TYPED_ROLES.has(role) || TICKED_ROLES.has(role) || element.matches("select, input[type=file]");
+  return TYPED_ROLES.has(role) || TICKED_ROLES.has(role) || fitsCss(element, "select, input[type=file]");
 }
 
 const isControl = (element) => isField(element) || PRESSED_ROLES.has(roleOf(element));
 const isTypable = (element) =>
-  element.isContentEditable || (element.matches("input, textarea") && TYPED_ROLES.has(roleOf(element)));
+  element.isContentEditable || (fitsCss(element, "input, textarea") && TYPED_ROLES.has(roleOf(element)));
 
 /** The text that a person reads in a node. For a name, images and labelled parts speak too. */
 function textOf(node, forName = false) {
@@ -87,7 +88,7 @@ function textOf(node, forName = false) {
   if (!(node instanceof Element) || WITHOUT_TEXT.has(tagOf(node))) return "";
   const { display, visibility } = getComputedStyle(node);
   if (display === "none" || visibility !== "visible") return "";
-  if (node.matches("input[type=submit], input[type=button], input[type=reset]")) return ` ${node.value} `;
+  if (fitsCss(node, "input[type=submit], input[type=button], input[type=reset]")) return ` ${node.value} `;
   if (forName) {
     if (node.ariaHidden === "true" || tagOf(node) === "input") return "";
     const spoken = node.getAttribute("aria-label") || node.getAttribute("alt");
@@ -124,7 +125,7 @@ function nameOf(element) {
     if (role === "button" && element.type !== "file") name ||= element.value || element.type;
   } else if (PRESSED_ROLES.has(role) || TICKED_ROLES.has(role) || NAMED_BY_CONTENT.has(role)) {
     name = contentOf(element, true);
-  } else if (element.matches("fieldset, table, figure")) {
+  } else if (fitsCss(element, "fieldset, table, figure")) {
     name = element.querySelector("legend, caption, figcaption")?.textContent ?? "";
   }
   return tidy(name) || tidy(element.getAttribute("title") ?? "");
@@ -144,7 +145,7 @@ function isPainted(element) {
 /** What a click on a styled checkbox lands on: the real one is often transparent, behind its label. */
 function faceOf(element) {
   if (isPainted(element)) return element;
-  if (!element.matches("input[type=checkbox], input[type=radio], select")) return null;
+  if (!fitsCss(element, "input[type=checkbox], input[type=radio], select")) return null;
   return [...element.labels].find(isPainted) ?? null;
 }
 
@@ -189,6 +190,6 @@ function find({ role, name, label, text, test_id, css, exact = true }) {
       ? (element) => labelsOf(element).some(matches)
       : test_id
         ? (element) => TEST_IDS.some((attribute) => element.getAttribute(attribute) === test_id)
-        : (element) => element.matches(css);
+        : (element) => fitsCss(element, css);
   return allElements().filter(test).filter(isVisible);
 }

@@ -1,9 +1,9 @@
 """What a probe is given."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pitbird.assertions.expect import Expect
 from pitbird.browser.pool import BrowserPool
@@ -11,6 +11,9 @@ from pitbird.checks.result import Result
 from pitbird.egress.http import HttpClient
 from pitbird.egress.network import Network
 from pitbird.references import References
+
+if TYPE_CHECKING:
+    from pitbird.drift.baselines import Baseline
 
 Spec = TypeVar("Spec")
 
@@ -23,6 +26,8 @@ class Context:
     network: Network
     http: HttpClient
     browsers: BrowserPool
+    baselines: Mapping[str, "Baseline"]
+    """By the flow's id."""
 
 
 @dataclass(slots=True)
@@ -43,11 +48,15 @@ Probe = Callable[[Prepared[Any], Context], Awaitable[Result]]
 
 @asynccontextmanager
 async def open_context(
-    references: References, *, network: Network | None = None, headed: bool = False
+    references: References,
+    *,
+    network: Network | None = None,
+    headed: bool = False,
+    baselines: Mapping[str, "Baseline"] | None = None,
 ) -> AsyncIterator[Context]:
     network, browsers = network or Network(), BrowserPool(headed=headed)
     with HttpClient(network) as http:
         try:
-            yield Context(references, network, http, browsers)
+            yield Context(references, network, http, browsers, baselines or {})
         finally:
             await browsers.close()

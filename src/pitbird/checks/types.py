@@ -49,7 +49,7 @@ TYPES = {
     "dns": CheckType(dns.probe, dns.EXPECTS),
     "tls": CheckType(tls.probe, tls.EXPECTS),
     "ping": CheckType(ping.probe, ping.EXPECTS),
-    "flow": CheckType(flow.probe, flow.EXPECTS, _as_written, own_timeout=60),
+    "flow": CheckType(flow.probe, flow.EXPECTS, flow.prepare, own_timeout=60),
     "heartbeat": CheckType(served.probe, frozenset()),
     "script": CheckType(served.probe, frozenset({"duration"}), own_timeout=60),
 }

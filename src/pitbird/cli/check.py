@@ -2,19 +2,14 @@
 
 import gc
 from pathlib import Path
-from typing import Any
 
 import click
-import uvloop
 
-from pitbird.checks.context import Prepared, open_context
-from pitbird.checks.engine import run_all
-from pitbird.checks.result import Result
 from pitbird.cli.options import FILE, file_option, json_option, strict_option
 from pitbird.cli.output import print_json
-from pitbird.cli.results import Row, exit_for_all, print_table, write_junit
+from pitbird.cli.results import exit_for_all, print_table, write_junit
+from pitbird.cli.running import browser_options, run_checks
 from pitbird.errors import InputError
-from pitbird.references import References
 from pitbird.schema.manifest import load_manifest
 from pitbird.schema.selection import prepare_all, select
 from pitbird.schema.variables import local_references
@@ -25,7 +20,7 @@ from pitbird.schema.variables import local_references
 @file_option
 @click.option("--tag", "tags", multiple=True, help="Run the monitors and tests with this tag. May be repeated.")
 @click.option("--junit", type=FILE, help="Also write the results to this file as JUnit XML.")
-@click.option("--headed", is_flag=True, help="Show the browser while flows run.")
+@browser_options
 @strict_option
 @json_option
 def command(
@@ -34,12 +29,13 @@ def command(
     tags: tuple[str, ...],
     junit: Path | None,
     headed: bool,
+    retry_rejected: bool,
     strict: bool,
     as_json: bool,
 ) -> int:
     """Run the manifest's monitors once, concurrently. Tests run only when selected by ID or tag.
 
-    Exits 0 if all are up or degraded, 1 if any is down, and 3 if any is unknown.
+    Exits 0 if all are up or degraded, 1 if any is down or has critical drift, and 3 if any is unknown.
     """
     # A large manifest is many long-lived objects, which the collector would walk again and again.
     gc.set_threshold(200_000)
@@ -48,7 +44,7 @@ def command(
     checks = prepare_all(manifest, select(manifest, ids, tags), references)
     if junit:
         _clear(junit)
-    rows = uvloop.run(_run(checks, references, headed))
+    rows = run_checks(checks, references, lambda check_id, result: result.to_json(check_id), headed, retry_rejected)
     if junit:
         write_junit(junit, manifest.name or "pitbird", rows, strict)
     if as_json:
@@ -65,14 +61,3 @@ def _clear(report: Path) -> None:
         report.write_bytes(b"")
     except OSError as error:
         raise InputError(f"Cannot write {report}: {error.strerror}.") from None
-
-
-async def _run(checks: list[Prepared[Any]], references: References, headed: bool) -> list[Row]:
-    rows: list[Row] = [{}] * len(checks)
-
-    def keep(position: int, result: Result) -> None:
-        rows[position] = result.to_json(checks[position].id)
-
-    async with open_context(references, headed=headed) as context:
-        await run_all(checks, context, keep)
-    return rows

@@ -9,3 +9,8 @@ group heading img list listitem log marquee math meter note paragraph row rowgro
 time timer toolbar tooltip"""
 
 ROLES = frozenset(f"{_WIDGETS} {_LANDMARKS} {_CONTENT}".split())
+_FIELDS = frozenset({"textbox", "searchbox", "spinbutton", "combobox", "listbox", "slider"})
+
+
+def noun_for(role: str) -> str:
+    return "field" if role in _FIELDS else role if role in ROLES else "element"

@@ -1,6 +1,6 @@
 """Ids that one section gives of another. Read from the raw data, so that these mistakes show along with the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -27,30 +27,66 @@ def check_links(document: Document) -> None:
         known = {key for section in sections for key in _entries(data.get(section))}
         for place, ids in _ids_at(data, pattern):
             for unknown in (one for one in ids if one not in known):
-                # Looking for the nearest id takes time in proportion to the manifest.
-                nearest = get_close_matches(unknown, known, n=1) if len(document.problems) < _MOST_SUGGESTIONS else []
-                hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
-                document.add_problem(place, f"there is no {unknown!r} under {' or '.join(sections)}{hint}")
+                _report_unknown(document, place, unknown, known, " or ".join(sections))
     for shared in _entries(data.get("tests")).keys() & _entries(data.get("monitors")).keys():
         document.add_problem(("tests", shared), "a monitor has this id too")
     needs = {place[1]: ids for place, ids in _ids_at(data, ("monitors", "*", "depends_on"))}
+    if cycle := _circle_in(needs):
+        document.add_problem(("monitors", cycle[0], "depends_on"), f"goes in a circle: {' -> '.join(cycle)}")
+    _check_shared_steps(document)
+
+
+def _check_shared_steps(document: Document) -> None:
+    shared = _entries(document.data.get("shared_steps"))
+    uses = {name: dict(_uses_in(steps, ("shared_steps", name))) for name, steps in shared.items()}
+    everywhere = {place: used for within in uses.values() for place, used in within.items()}
+    for section in ("monitors", "tests"):
+        for place, steps in _values_at(document.data, (section, "*", "flow", "steps")):
+            everywhere.update(_uses_in(steps, place))
+    for place, used in everywhere.items():
+        if used not in shared:
+            _report_unknown(document, place, used, shared, "shared_steps")
+    if cycle := _circle_in({name: within.values() for name, within in uses.items()}):
+        place = next(place for place, used in uses[cycle[0]].items() if used == cycle[1])
+        document.add_problem(place, f"goes in a circle: {' -> '.join(cycle)}")
+
+
+def _uses_in(steps: Any, place: Place) -> Iterator[tuple[Place, str]]:
+    for position, step in enumerate(map(_entries, steps if isinstance(steps, list) else ())):
+        if isinstance(step.get("use"), str):
+            yield (*place, position, "use"), step["use"]
+        yield from _uses_in(step.get("optional"), (*place, position, "optional"))
+
+
+def _report_unknown(document: Document, place: Place, unknown: str, known: Iterable[str], section: str) -> None:
+    # Looking for the nearest id takes time in proportion to the manifest.
+    nearest = get_close_matches(unknown, known, n=1) if len(document.problems) < _MOST_SUGGESTIONS else []
+    hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
+    document.add_problem(place, f"there is no {unknown!r} under {section}{hint}")
+
+
+def _circle_in(needs: Mapping[Any, Iterable[str]]) -> list[str]:
     try:
         TopologicalSorter(needs).prepare()
     except CycleError as error:
-        cycle = error.args[1]
-        document.add_problem(("monitors", cycle[0], "depends_on"), f"goes in a circle: {' -> '.join(cycle[::-1])}")
+        return list(error.args[1][::-1])
+    return []
 
 
 def _entries(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _ids_at(data: Any, pattern: tuple[str, ...]) -> Iterator[tuple[Place, list[str]]]:
-    found: list[tuple[tuple[str, ...], Any]] = [((), data)]
+def _values_at(data: Any, pattern: tuple[str, ...]) -> list[tuple[Place, Any]]:
+    found: list[tuple[Place, Any]] = [((), data)]
     for key in pattern:
         if key == "*":
             found = [((*place, name), item) for place, value in found for name, item in _entries(value).items()]
         else:
             found = [((*place, key), value[key]) for place, value in found if isinstance(value, dict) and key in value]
-    for place, value in found:
+    return found
+
+
+def _ids_at(data: Any, pattern: tuple[str, ...]) -> Iterator[tuple[Place, list[str]]]:
+    for place, value in _values_at(data, pattern):
         yield place, [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)]

@@ -6,6 +6,7 @@ from typing import Any
 
 from pitbird.checks.context import Prepared
 from pitbird.checks.engine import prepare
+from pitbird.checks.flow.sharing import expand
 from pitbird.checks.types import Check
 from pitbird.errors import InputError
 from pitbird.references import References
@@ -39,12 +40,23 @@ def prepare_all(manifest: Manifest, checks: Mapping[str, Check], references: Ref
     prepared, errors = [], []
     for check_id, check in checks.items():
         try:
-            prepared.append(prepare(check_id, check, references, manifest.defaults))
+            prepared.append(
+                prepare(check_id, _with_shared_steps(check_id, check, manifest), references, manifest.defaults)
+            )
         except InputError as error:
             errors.append(error)
     if errors:
         raise InputError("\n".join(error.message for error in errors), code=errors[0].code)
     return prepared
+
+
+def _with_shared_steps(check_id: str, check: Check, manifest: Manifest) -> Check:
+    if check.flow is None:
+        return check
+    try:
+        return check.model_copy(update={"flow": expand(check.flow, manifest.shared_steps)})
+    except ValueError as error:
+        raise InputError(f"{check_id}: {error}", code="invalid_value") from None
 
 
 def _tagged(tag: str, checks: Mapping[str, Check]) -> set[str]:

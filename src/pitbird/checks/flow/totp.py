@@ -22,7 +22,7 @@ class Seed:
 
         import pyotp
 
-        return pyotp.HOTP(self.key, self.digits, getattr(hashlib, self.algorithm)).at(counter)
+        return pyotp.HOTP(self.key, digits=self.digits, digest=getattr(hashlib, self.algorithm)).at(counter)
 
 
 def parse_seed(text: str) -> Seed:

@@ -1,0 +1,51 @@
+"""Lets Chromium trust the private CAs that this machine does. On Linux it reads only an NSS database in $HOME."""
+
+import ctypes
+import os
+import re
+import shutil
+import ssl
+import sys
+from pathlib import Path
+
+import certifi
+
+_LOCAL_CAS = Path("/usr/local/share/ca-certificates")
+_DATABASES = (".pki/nssdb", ".local/share/pki/nssdb")
+_TRUSTED_FOR_SERVERS = b"CP,,"
+
+
+def private_cas() -> set[bytes]:
+    """Those in SSL_CERT_FILE, and those added to the system's, that are not public roots."""
+    named = [Path(os.environ["SSL_CERT_FILE"])] if os.environ.get("SSL_CERT_FILE") else []
+    found = {der for path in (*named, *_LOCAL_CAS.rglob("*.crt")) if path.is_file() for der in _certificates_in(path)}
+    return found - _certificates_in(Path(certifi.where())) if found and sys.platform == "linux" else set()
+
+
+def make_home(home: Path, cas: set[bytes]) -> None:
+    """A home folder whose database has the user's own certificates, and these."""
+    database = home / _DATABASES[0]
+    database.mkdir(parents=True)
+    if own := next((path for name in _DATABASES if (path := Path.home() / name).is_dir()), None):
+        shutil.copytree(own, database, dirs_exist_ok=True)
+    nss = ctypes.CDLL("libsmime3.so")  # Chromium needs it too. It brings libnss3's symbols along.
+    for function in (nss.PK11_GetInternalKeySlot, nss.CERT_DecodeCertFromPackage, nss.CERT_GetDefaultCertDB):
+        function.restype = ctypes.POINTER(ctypes.c_char)
+    if nss.NSS_InitReadWrite(b"sql:" + bytes(database)):
+        raise OSError("NSS did not start")
+    slot, trust = nss.PK11_GetInternalKeySlot(), (ctypes.c_uint * 3)()
+    if nss.PK11_NeedUserInit(slot):
+        nss.PK11_InitPin(slot, None, b"")
+    nss.CERT_DecodeTrustString(trust, _TRUSTED_FOR_SERVERS)
+    for number, der in enumerate(cas):
+        if certificate := nss.CERT_DecodeCertFromPackage(der, len(der)):
+            nss.PK11_ImportCert(slot, certificate, ctypes.c_ulong(0), b"pitbird %d" % number, 0)
+            nss.CERT_ChangeCertTrust(nss.CERT_GetDefaultCertDB(), certificate, trust)
+            nss.CERT_DestroyCertificate(certificate)
+    nss.PK11_FreeSlot(slot)
+    nss.NSS_Shutdown()
+
+
+def _certificates_in(path: Path) -> set[bytes]:
+    blocks = re.findall(f"{ssl.PEM_HEADER}[A-Za-z0-9+/=\\s]+{ssl.PEM_FOOTER}", path.read_text(errors="replace"))
+    return set(map(ssl.PEM_cert_to_DER_cert, blocks))

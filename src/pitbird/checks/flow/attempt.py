@@ -1,0 +1,66 @@
+"""One run of a flow, from asking for a browser to the result."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import Error
+
+from pitbird.browser.tabs import Tabs
+from pitbird.checks.context import Context, Prepared
+from pitbird.checks.flow.plan import Plan
+from pitbird.checks.flow.runner import Runner
+from pitbird.checks.flow.verdict import FlowResult, comparable, judge, not_run
+from pitbird.masking import Masker
+from pitbird.reasons import Failure, Reason, Status
+from pitbird.workspace import local_folder
+
+_PICTURE_WITHIN_S = 10
+
+
+async def attempt(check: Prepared[Plan], context: Context) -> FlowResult:
+    if context.network.policy:
+        return not_run(Failure(Reason.UNSUPPORTED, "a browser cannot be held to the address policy"))
+    try:
+        return await _in_a_browser(check, context)
+    except Failure as failure:
+        return not_run(failure)
+    except Error:
+        return not_run(Failure(Reason.NO_BROWSER, "the browser failed during the run"))
+    except OSError as error:
+        return not_run(Failure(Reason.INVALID, f"cannot use {error.filename}: {error.strerror}; see PITBIRD_HOME"))
+
+
+async def _in_a_browser(check: Prepared[Plan], context: Context) -> FlowResult:
+    plan, baseline = check.spec, context.baselines.get(check.id)
+    references = context.references.with_saved({})  # So that this run's codes are forgotten with it.
+    async with context.browsers.context(**_options(plan)) as browser:
+        runner = Runner(plan, comparable(baseline, plan), browser, references, check.timeout)
+        failure = await runner.run()
+        if failure:
+            failure = Failure(failure.reason, references.masker.mask(failure.message))
+        result = judge(plan, baseline, runner.trace(passed=not failure), failure)
+        result.duration = runner.clock.elapsed
+        if result.status is Status.DOWN:
+            runner.tabs.require_browser()
+            if plan.screenshot and (path := await _keep_picture(check.id, runner.tabs, references.masker)):
+                result.details = (result.details or {}) | {"screenshot": path}
+        return result
+
+
+def _options(plan: Plan) -> dict[str, Any]:
+    options: dict[str, Any] = {"ignore_https_errors": plan.insecure, "accept_downloads": False}
+    if plan.url.credentials:
+        username, password = plan.url.credentials
+        options["http_credentials"] = {"username": username, "password": password, "origin": plan.url.origin.text}
+    return options
+
+
+async def _keep_picture(flow_id: str, tabs: Tabs, masker: Masker) -> str | None:
+    """A picture that cannot be taken or kept does not change the verdict."""
+    with suppress(TimeoutError, OSError):
+        if picture := await asyncio.wait_for(tabs.masked_picture(masker), _PICTURE_WITHIN_S):
+            path = local_folder("screenshots") / f"{flow_id}.png"
+            path.write_bytes(picture)
+            return str(path)
+    return None

@@ -1,0 +1,31 @@
+"""One-time codes, each handed out once, whichever flow or process asks."""
+
+import asyncio
+import time
+
+from pitbird.checks.flow.memory import remembered
+from pitbird.checks.flow.totp import Seed
+from pitbird.drift.trace import digest
+
+# Less than this may not be enough to type a code and have it checked.
+_SHORTEST_LIFE_S = 4
+_REMEMBERED_FOR_S = 3600
+
+
+async def fresh_code(seed: Seed) -> str:
+    while not (code := await asyncio.to_thread(claim_code, seed, now := time.time())):
+        await asyncio.sleep(seed.period - now % seed.period)
+    return code
+
+
+def claim_code(seed: Seed, now: float) -> str | None:
+    """None if this period's code is used, or about to expire."""
+    counter, age = divmod(now, seed.period)
+    if seed.period - age < min(_SHORTEST_LIFE_S, seed.period / 2):
+        return None
+    key = digest(f"{seed.key} {seed.period} {int(counter)}")
+    with remembered("codes.json", now) as used:
+        if key in used:
+            return None
+        used[key] = {"until": now + _REMEMBERED_FOR_S}
+    return seed.code(int(counter))
