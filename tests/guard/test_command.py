@@ -149,6 +149,14 @@ def test_a_person_needs_no_watch_and_no_probes_secrets_and_may_repeat_a_failed_r
     assert (done.code, "not verified" in done.out, lines("rollbacks")) == (1, True, [">v1"])
 
 
+async def test_a_rollback_of_days_ago_is_not_passed_off_as_the_one_that_a_person_asks_for(clock, shop, pitbird):
+    clock.elapsed, shop.behaviours["v2"] = -3 * 86400, 500
+    await watch(clock, shop.url, deploy=DEPLOY, baseline=5, duration=8, max_rate=50)
+    refused = pitbird("guard", "rollback")
+    assert (refused.code, "Nothing was done" in refused.err, len(lines("rollbacks"))) == (2, True, 1)
+    assert (pitbird("guard", "rollback", "--again", "--verify", "2s").code, len(lines("rollbacks"))) == (1, 2)
+
+
 def command(capsys, *arguments):
     code = run(["guard", *map(str, arguments)])
     return code, *capsys.readouterr()

@@ -49,7 +49,7 @@ def test_a_release_that_is_far_quicker_than_its_limit_is_promoted(latency_s):
 
 
 def test_a_clear_regression_under_the_limit_is_promoted_and_reported():
-    usual = Baseline(at=0, origin="measured", counts={"(metrics)": Block(100_000, 100)})
+    usual = Baseline(at=0, origin="measured", counts={"the metrics": Block(100_000, 100)})
     timeline = Timeline(usual, feeds=[METRICS], duration_s=300)
     timeline.read(300, metrics=Sample(seconds=5, canary=Block(5000, 100)))
     timeline.add(Decided, decision=verdict(timeline), reason="fine")
@@ -77,9 +77,9 @@ def test_a_generous_timeout_is_cut_only_for_an_endpoint_that_has_proved_quick():
 
 
 def test_suspicious_checks_share_the_most_probes_a_second():
-    feeds = [PROBES, Feed(name="(metrics)", kind="probes", control=False)]
+    feeds = [PROBES, Feed(name="the metrics", kind="probes", control=False)]
     timeline = Timeline(feeds=feeds).read(10, probes(5, 5), probes(5, 5))
-    assert fast_rates(timeline.state, ["api", "(metrics)"]) == {"api": 5, "(metrics)": 5}
+    assert fast_rates(timeline.state, ["api", "the metrics"]) == {"api": 5, "the metrics": 5}
 
 
 def test_a_blip_that_staggered_scrapes_spread_over_three_samples_is_still_a_blip():
@@ -129,7 +129,7 @@ def test_an_outage_while_the_deploy_command_hangs_pages():
 
 
 def test_healthy_probes_do_not_verify_a_rollback_while_the_metrics_still_fail():
-    timeline = rolled_back(crossed(Timeline(feeds=[PROBES, METRICS]), "(metrics)"))
+    timeline = rolled_back(crossed(Timeline(feeds=[PROBES, METRICS]), "the metrics"))
     failing = Sample(seconds=5, canary=Block(500, 100))
     assert verify(timeline.read(55, probes(50), failing).state, timeline.now) is None
     assert verify(timeline.read(5, probes(50), failing).state, timeline.now).recovered is False
@@ -145,7 +145,7 @@ def test_healthy_probes_do_not_verify_a_rollback_while_the_metrics_still_fail():
     ],
 )
 def test_after_a_rollback_has_removed_the_canary_its_control_or_the_probes_speak_for_it(sample, recovered):
-    timeline = rolled_back(crossed(Timeline(feeds=[PROBES, METRICS]), "(metrics)")).read(60, probes(50), sample)
+    timeline = rolled_back(crossed(Timeline(feeds=[PROBES, METRICS]), "the metrics")).read(60, probes(50), sample)
     assert verify(timeline.state, timeline.now).recovered is recovered
 
 

@@ -43,7 +43,9 @@ async def test_a_steady_tenth_of_errors_is_found_by_probing_faster_but_never_abo
     shop.behaviours["v2"] = every(10)
     watched = await watch(clock, shop.url, deploy=DEPLOY, duration=600, max_rate=8)
     rates = [
-        each.samples["(url)"].canary.requests / each.seconds for each in watched.record.all(Reading) if each.seconds > 1
+        each.samples["the URL"].canary.requests / each.seconds
+        for each in watched.record.all(Reading)
+        if each.seconds > 1
     ]
     assert (watched.outcome, max(rates)) == ("rolled_back", 8)
 
@@ -58,6 +60,11 @@ async def test_a_short_watch_goes_on_until_a_bad_release_is_rolled_back(clock, s
     shop.behaviours["v2"] = behaviour
     watched = await watch(clock, shop.url, deploy=DEPLOY, baseline=5, duration=20, verify=10)
     assert (watched.outcome, shop.live) == ("rolled_back", "v1")
+
+
+async def test_a_short_watch_with_a_few_errors_gathers_more_evidence_and_promotes(clock, shop):
+    shop.behaviours["v2"] = every(50)
+    assert (await watch(clock, shop.url, deploy=DEPLOY, baseline=5, duration=20)).outcome == "promoted"
 
 
 async def test_a_watch_too_short_for_evidence_says_what_it_would_take(clock, shop):
@@ -106,14 +113,14 @@ async def test_the_last_promoted_watch_is_the_next_baseline_without_its_blip(clo
     shop.behaviours["v2"] = 500
     watched = await watch(clock, shop.url, release="v2")
     baseline = watched.record.first(Baseline)
-    assert (baseline.origin, baseline.counts["(url)"].errors <= 2) == ("promoted", True)
+    assert (baseline.origin, baseline.counts["the URL"].errors <= 2) == ("promoted", True)
     assert lines("rollbacks") == ["v2>v1"]
 
 
 async def test_another_machines_latency_is_no_baseline(clock, shop, monkeypatch):
     monkeypatch.setenv("RUNNER_ENVIRONMENT", "github-hosted")
     await watch(clock, shop.url, duration=20)
-    usual = (await watch(clock, shop.url, duration=20)).record.first(Baseline).counts["(url)"]
+    usual = (await watch(clock, shop.url, duration=20)).record.first(Baseline).counts["the URL"]
     assert (usual.requests > 59, usual.timed) == (True, 0)
 
 
@@ -186,7 +193,7 @@ async def test_a_firewall_that_refuses_fast_probes_slows_them_and_is_not_counted
 
     shop.behaviours["v1"] = firewall
     watched = await watch(clock, shop.url, duration=300)
-    samples = [each.samples["(url)"] for each in watched.record.all(Reading)]
+    samples = [each.samples["the URL"] for each in watched.record.all(Reading)]
     refused = next(position for position, each in enumerate(samples) if each.refused)
     assert (watched.outcome, watched.record.all(Crossed)) == ("promoted", [])
     assert not any(each.fast for each in samples[refused + 1 : refused + 20])

@@ -4,15 +4,32 @@ from pitbird.guard.judge import Block, Policy
 from pitbird.guard.record import FORMAT, VERSION, Feed, Phase, Reading, Record, Sample, Started
 from pitbird.guard.state import State
 
-PROBES, METRICS = Feed(name="api", kind="probes", control=False), Feed(name="(metrics)", kind="metrics", control=False)
+PROBES, METRICS = (
+    Feed(name="api", kind="probes", control=False),
+    Feed(name="the metrics", kind="metrics", control=False),
+)
 
 
 def header(**changes):
     values = {
-        "at": 0, "format": FORMAT, "version": VERSION, "guard": "shop", "release": "v2", "policy": Policy(),
-        "page_above": 0.05, "step_s": 5, "deadline_s": 30, "baseline_s": 0, "duration_s": 100, "verify_s": 60,
-        "feeds": [PROBES], "channels": [], "rollback": "command",
-        "deploys": False, "watchdog": True, "dry_run": False,
+        "at": 0,
+        "format": FORMAT,
+        "version": VERSION,
+        "guard": "shop",
+        "release": "v2",
+        "policy": Policy(),
+        "page_above": 0.05,
+        "step_s": 5,
+        "deadline_s": 30,
+        "baseline_s": 0,
+        "duration_s": 100,
+        "verify_s": 60,
+        "feeds": [PROBES],
+        "channels": [],
+        "rollback": "command",
+        "deploys": False,
+        "watchdog": True,
+        "dry_run": False,
     }
     return Started(**values | changes)
 

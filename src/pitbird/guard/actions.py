@@ -73,7 +73,9 @@ class Actions:
     def claim(self, decided: Decided) -> None:
         """The caller holds `turn`, and has seen since taking it that nobody else has acted."""
         target = self._watch.ids.target
-        self._watch.write(decided, Acting(at=self._clock.now(), by=self._by, to=target and self._plan.clean(target.id)))
+        to = self._plan.clean(target.id) if target else None
+        verify_s = self._plan.options.settings.get("verify") if self._by == "person" else None
+        self._watch.write(decided, Acting(at=self._clock.now(), by=self._by, to=to, verify_s=verify_s))
 
     async def roll_back(self) -> None:
         """Follows `claim`, and releases `turn`."""

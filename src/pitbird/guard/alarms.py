@@ -40,8 +40,9 @@ def watchdog_alarms(state: State, now: float, is_alive: bool) -> Iterator[Alarm]
     if not is_alive:
         yield Cause.DIED, f"The guard died. {_at_stake(state)}"
         return
-    if state.decided and state.decided.decision != "rollback":
-        return
+    is_over = state.verified or (state.acted and state.acted.ok is False)
+    if is_over or (state.decided and state.decided.decision != "rollback"):
+        return  # All that is left is to wait for the channels.
     deadline_s = state.header.deadline_s
     if now - state.heard_at > deadline_s + state.header.step_s:
         yield Cause.STALLED, f"The guard has been silent for {_spell(now - state.heard_at)}. {_at_stake(state)}"

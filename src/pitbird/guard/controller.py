@@ -8,9 +8,9 @@ from pitbird.guard.trail import JudgedTrail, Trail, seconds_of
 from pitbird.rollback.releases import Standing
 from pitbird.units import format_duration
 
-OVERTIME_S = 60.0
+_OVERTIME_S = 60.0
 """How much longer a watch goes on while its end is in doubt."""
-REFUSED_S = 60.0
+_REFUSED_S = 60.0
 
 _LONGEST_ARRIVAL_S = 300.0
 _FEWEST_TO_LOOK_SLOW = 60
@@ -114,14 +114,14 @@ def _ending(state: State, now: float) -> Decided | None:
 
     header, trails = state.header, state.judged.values()
     for trail in trails:
-        if seconds_of(trail.tail(lambda sample: sample.refused)) >= REFUSED_S:
+        if seconds_of(trail.tail(lambda sample: sample.refused)) >= _REFUSED_S:
             return inconclusive(_refusal(state, trail))
     failed = state.deployed if state.deployed and state.deployed.ok is False else None
     due_s = arrival_s(header) if state.awaits_release else header.duration_s
     if failed:
         due_s = min(due_s, header.duration_s, _LONGEST_ARRIVAL_S)
     if state.observed_s < due_s or (
-        state.observed_s < due_s + OVERTIME_S and any(_is_in_doubt(state, each) for each in trails)
+        state.observed_s < due_s + _OVERTIME_S and any(_is_in_doubt(state, each) for each in trails)
     ):
         return None
     if failed:
@@ -145,9 +145,15 @@ def _is_in_doubt(state: State, trail: JudgedTrail) -> bool:
         return True
     if state.awaits_release:
         return (trail.assessment.error_rate or 0) > state.header.policy.rollback_above
+    return is_unsettled(trail)
+
+
+def is_unsettled(trail: JudgedTrail) -> bool:
+    """It has seen trouble, and so far can neither promote the release nor roll it back."""
     # A judge that has seen next to nothing is suspicious too, and that is no reason to keep a pipeline waiting.
-    is_troubled = trail.total().errors > 0 or trail.requests >= _FEWEST_TO_LOOK_SLOW
-    return trail.assessment.suspicious and is_troubled and trail.judge.conclude().decision != "promote"
+    looks_slow = trail.assessment.suspicious and trail.requests >= _FEWEST_TO_LOOK_SLOW
+    is_troubled = (trail.total().errors > 0 or looks_slow) and not (trail.assessment.shared or trail.blindness)
+    return is_troubled and trail.judge.conclude().decision != "promote"
 
 
 def _doubt(state: State, trail: JudgedTrail) -> str | None:

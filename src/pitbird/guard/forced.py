@@ -13,7 +13,7 @@ from pitbird.guard.lineage import Earlier, Ids
 from pitbird.guard.opening import Opened, header_of, lacks_target, state_folder, store_of, supersede, with_way_back
 from pitbird.guard.options import DEFAULT_MANIFEST, Options
 from pitbird.guard.plan import Plan, make_plan
-from pitbird.guard.record import Decided, Finished
+from pitbird.guard.record import Decided, Finished, spell_time
 from pitbird.guard.remembered import laid_over, recall
 from pitbird.guard.runner import Runner
 from pitbird.guard.session import Ending, Say, conclude, repeated, stop_on_signals
@@ -47,8 +47,8 @@ def plan_rollback(options: Options, say: Say) -> Forcing:
     plan = make_plan(options)
     if plan.guard.rollback.freeze:
         raise InputError("This guard is set to freeze, so it has no way to roll back. Give --rollback.")
-    for channel_id in sorted(set(plan.guard.notify or ()) - plan.channels.keys()):
-        say(f"The channel {channel_id} is not usable here, and is left out.")
+    for problem in plan.problems:
+        say(f"{problem.message} The rollback goes ahead without it.")
     wanted = bool(plan.guard.url) + len(set(plan.guard.checks)) + bool(plan.guard.metrics)
     return Forcing(plan, store or store_of(plan), can_probe and len(plan.feeds) == wanted)
 
@@ -66,11 +66,18 @@ async def force(forcing: Forcing, clock: Clock, say: Say, again: bool = False) -
             has_failed = bool(state.acted and state.acted.ok is False)
             if not state.acting or has_failed or again:
                 await _act(plan, watch, runner, clock)
+            elif clock.now() - state.acting.at > lineage.RESUMABLE_S and not watch.running.is_held_elsewhere:
+                # Whoever asks now probably means a later release, and must not read that it has been rolled back.
+                raise InputError(
+                    f"Nothing was done: the last release that this guard knows was rolled back at "
+                    f"{spell_time(state.acting.at)}. Give --release for a later one, or --again to roll back anyway."
+                )
             elif state.finished:
                 return repeated(watch, "It is not run twice; --again does that")
             watch.turn.release()
             await _follow_guard(watch, runner, clock)
-            if not watch.state().finished:
+            is_left_to_guard = runner.signal and watch.running.is_held_elsewhere
+            if not (watch.state().finished or is_left_to_guard):
                 await _see_through(forcing, watch, runner, clock)
         finally:
             watch.turn.release()
@@ -142,16 +149,17 @@ def _open(forcing: Forcing, history: History | None, now: float) -> Opened:
         latest = next((each for each in earlier if each.record.phase != "baseline"), None)
         for each in earlier[: earlier.index(latest) if latest else None]:
             supersede(store.watch(each.key), now, "a person forced a rollback before the deploy")
-        if latest and _is_current(latest, name, history):
-            return Opened(store, store.watch(latest.key), [each for each in earlier if each is not latest])
+        meant = lineage.rolled_back(earlier, Ids(name=name))
+        if meant := meant or (latest if latest and _is_current(latest, name, history, now) else None):
+            return Opened(store, store.watch(meant.key), [each for each in earlier if each is not meant])
         plan.guard = plan.guard.model_copy(update={"deploy": None})
         ids = replace(with_way_back(plan, Ids(name=name, suspect=live), history or History(), earlier), suspect=live)
         _require_target(plan, ids)
         return Opened(store, store.create(header_of(plan, ids, now, "person"), ids), earlier)
 
 
-def _is_current(latest: Earlier, name: str | None, history: History | None) -> bool:
-    if name and latest.ids.name and not lineage.same_name(name, latest.ids.name):
+def _is_current(latest: Earlier, name: str | None, history: History | None, now: float) -> bool:
+    if name and not (lineage.same_name(name, latest.ids.name) if latest.ids.name else latest.is_recent(now)):
         return False
     if not (history and history.live and latest.ids.suspect):
         return True

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from pitbird.checks.types import DEFAULT_TIMEOUT
-from pitbird.guard.controller import OVERTIME_S, arrival_s
+from pitbird.guard.controller import arrival_s, is_unsettled
 from pitbird.guard.judge import Block, Policy
 from pitbird.guard.state import State
 from pitbird.guard.trail import Trail
@@ -12,6 +12,7 @@ _BASELINE_PROBES = 30
 _SPARE = 2.5
 """This many times the fewest probes that could promote a release leave room for a few errors."""
 _SLOW_AFTER_REFUSAL_S = 120.0
+_LAST_STRETCH_S = 30.0
 _QUICK_S = DEFAULT_TIMEOUT / 4
 _FEWEST_TO_KNOW = 20
 
@@ -60,9 +61,12 @@ def _wanted(state: State, trail: Trail) -> float:
         return 0
     if trail.last.newer or state.judged[trail.feed.name].assessment.suspicious:
         return header.policy.max_rate
-    missing = _SPARE * 3 / header.policy.rollback_above - trail.requests
+    if state.awaits_release:
+        return 0
     left_s = header.duration_s - state.observed_s
-    return 0 if state.awaits_release else missing / (left_s if left_s > 0 else OVERTIME_S)
+    if left_s <= _LAST_STRETCH_S and is_unsettled(state.judged[trail.feed.name]):
+        return header.policy.max_rate
+    return (_SPARE * 3 / header.policy.rollback_above - trail.requests) / max(left_s, header.step_s)
 
 
 def _was_refused(trail: Trail) -> bool:

@@ -27,7 +27,7 @@ from pitbird.schema.manifest import Manifest
 from pitbird.schema.selection import prepare_all, select
 from pitbird.schema.variables import local_references
 
-METRICS = "(metrics)"
+METRICS = "the metrics"
 """The feed's name, which no check's id can be."""
 
 _LONGEST_TEXT = 400
@@ -139,7 +139,7 @@ def _add_url(plan: Plan, http: Http, manifest: Manifest) -> None:
     shown = plan.clean(url.text.partition("?")[0])
     if plan.options.is_url:
         plan.name = shown
-    plan.probed.append(Probed("(url)", written, check, control, request.method in ("GET", "HEAD")))
+    plan.probed.append(Probed("the URL", written, check, control, request.method in ("GET", "HEAD")))
 
 
 def _hide_typed_secrets(url: Url, headers: tuple[tuple[str, str], ...], references: References) -> None:

@@ -261,6 +261,8 @@ class Acting(Event):
 
     event: Literal["acting"] = "acting"
     to: str | None
+    verify_s: Seconds | None = None
+    """If a person gave another than the header's."""
 
 
 class Acted(Event):

@@ -97,7 +97,7 @@ def _facts(record: Record) -> Iterator[Fact]:
         yield Fact("Crossing to action", _spell(acting.at - crossed.at), f"deadline {_spell(header.deadline_s)}")
     acted, verified = record.last(events.Acted), record.last(events.Verified)
     if acted and verified and verified.recovered:
-        yield Fact("Recovery verified after", _spell(verified.at - acted.at), f"within {_spell(header.verify_s)}")
+        yield Fact("Recovered after", _spell(verified.at - acted.at), f"within {_spell(header.verify_s)}")
     yield Fact("Pages", str(len(record.all(events.Paged))), ", ".join(header.channels) or "no channel")
 
 

@@ -84,10 +84,11 @@ class State:
             case events.Acting():
                 self.decided, self.acting = self._proposed, event
                 self.acted = self.verified = self.finished = self.interrupted = None
+                self.header = self.header.model_copy(update={"verify_s": event.verify_s or self.header.verify_s})
                 self.paged.pop(Cause.ROLLBACK_FAILED, None)
                 self._enter("rollback")
             case events.Acted():
-                self.acted = event
+                self.acted, self.live = event, None
                 self._enter("verify")
             case events.Paged():
                 self.paged[event.cause] = event
