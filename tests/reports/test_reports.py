@@ -54,6 +54,8 @@ def test_text_stays_text_in_markdown(text):
         inline = [token for token in reader.parse(written) if token.type == "inline"][-1]
         assert [(child.type, child.content) for child in inline.children] == [("text", " ".join(text.split()))]
     assert [token.content for token in reader.parse(markdown.code_block(text))] == [text + "\n"]
+    (span,) = reader.parse(markdown.code_span(text))[1].children
+    assert (span.type, span.content) == ("code_inline", " ".join(text.split()))
 
 
 def test_the_step_summary_is_appended_to(tmp_path, monkeypatch):

@@ -38,7 +38,7 @@ def retrospective(run: Run) -> dict[str, str] | None:
 
 def log_retrospective(run: Run, checkout: Checkout, answers: dict[str, str]) -> Path:
     _append("retros.log", _line(run.date, "canary", checkout.project, run.url, *answers.values()))
-    heading = markdown.escape(f"{run.date} canary {run.url}")
+    heading = f"{run.date} canary {markdown.code_span(run.url)}"
     return _append("retros.md", f"## {heading}\n\n{markdown.bullets(map(': '.join, answers.items()))}\n\n")
 
 

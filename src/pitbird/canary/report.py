@@ -49,8 +49,9 @@ def write_step_summary(run: Run) -> None:
     markdown.append_step_summary(
         [
             f"## pitbird canary: {run.judgement.verdict}",
+            markdown.code_span(run.url),
             markdown.bullets(run.judgement.reasons[:_MOST_SUMMARY_ROWS]),
-            markdown.table(["Canary", "Result"], run.facts().items()),
+            markdown.table(["Canary", "Result"], (fact for fact in run.facts().items() if fact[0] != "URL")),
             markdown.table(["Severity", "Alert", "Checks"], alerts) if alerts else "",
             f"### Rollback\n\n{markdown.bullets(advice.notes)}" if advice else "",
             markdown.code_block(command) if command else "",

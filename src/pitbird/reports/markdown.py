@@ -8,7 +8,7 @@ from pathlib import Path
 from pitbird.workspace import append
 
 # `:` and `.` would start a link or an emoji, `@` a mention and `$` a formula. `+` and `-` matter only at the start.
-_MARKUP = re.compile(r"[\\`*_\[\]<>&|~#!$@]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )")
+_MARKUP = re.compile(r"[\\`*_\[\]<>&|~#!$@]|:(?=//|[a-z+])|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )")
 
 
 def escape(text: str) -> str:
@@ -17,8 +17,14 @@ def escape(text: str) -> str:
 
 
 def code_block(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = _fence(text, 3)
     return f"{fence}\n{text}\n{fence}"
+
+
+def code_span(text: str) -> str:
+    """One line, which stays as it is in the Markdown source too. Not for a table's cell."""
+    fence = _fence(text, 1)
+    return f"{fence} {' '.join(text.split())} {fence}"
 
 
 def bullets(items: Iterable[str]) -> str:
@@ -36,3 +42,7 @@ def append_step_summary(blocks: Iterable[str]) -> None:
     """Does nothing outside GitHub Actions. Empty blocks are left out. Raises OSError."""
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
         append(Path(path), "\n" + "".join(f"{block}\n\n" for block in blocks if block))
+
+
+def _fence(text: str, shortest: int) -> str:
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -51,7 +51,7 @@ class Console:
     def messages(self, icons: Collection[str]) -> Iterator[Message]:
         foreign = {urlsplit(url).netloc for url in self._traffic.frame_urls if not self._target.owns(url)} - {""}
         excused = {*icons, *(loss.url for loss in self._traffic.losses if loss.is_our_fault)}
-        for kind, text, source in dict.fromkeys([*self._exceptions.values(), *self._entries]):
+        for kind, text, source in dict.fromkeys([*self._exceptions.values(), *self._entries, *self._refusals()]):
             if kind != "exception" and urlsplit(source).netloc in foreign:
                 continue
             is_request = text.startswith(_FAILED_REQUEST)
@@ -60,6 +60,12 @@ class Console:
             where = f" ({source.partition('?')[0]})" if source and (is_request or kind == "exception") else ""
             mask = self._target.masker.excerpt
             yield Message(kind, " ".join((mask(text, _LONGEST_TEXT) + mask(where, _LONGEST_TEXT)).split()))
+
+    def _refusals(self) -> Iterator[_Entry]:
+        """What Chromium would have logged, had it turned a certificate down itself."""
+        for loss in self._traffic.losses:
+            if "ERR_CERT_" in loss.cause and self._counts(text := f"{_FAILED_REQUEST}: {loss.cause}", loss.url):
+                yield _Entry("error", text, loss.url)
 
     def _counts(self, text: str, source: str) -> bool:
         document = self._traffic.document

@@ -4,9 +4,10 @@ It speaks the DevTools protocol, since headers set through Playwright's routes f
 """
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import Any
+from urllib.parse import urlsplit
 from urllib.request import getproxies
 
 from playwright.async_api import Browser, CDPSession, ProxySettings
@@ -34,8 +35,11 @@ def proxy_settings(proxy: Url | None) -> ProxySettings | None:
 
 
 @asynccontextmanager
-async def open_gate(browser: Browser, http: HttpProbe, network: Network) -> AsyncIterator[CDPSession]:
-    """On the whole browser, so that frames and workers pass through it too."""
+async def open_gate(browser: Browser, http: HttpProbe, network: Network) -> AsyncIterator[Mapping[str, str]]:
+    """On the whole browser, so that frames and workers pass through it too.
+
+    Gives the hosts whose certificates it has refused, with the errors: the page is only told that it was cancelled.
+    """
     session = await browser.new_browser_cdp_session()
     gate = _Gate(session, http, network)
     session.on("Security.certificateError", gate.on_certificate_error)
@@ -45,7 +49,7 @@ async def open_gate(browser: Browser, http: HttpProbe, network: Network) -> Asyn
     await session.send("Security.setOverrideCertificateErrors", {"override": True})
     if http.target.headers or network.has_proxies:
         await session.send("Fetch.enable", {"handleAuthRequests": True})
-    yield session
+    yield gate.refused
     await session.detach()
 
 
@@ -56,6 +60,7 @@ class _Gate:
         self._network = network
         self._trust: dict[Origin, asyncio.Task[bool]] = {}
         self._asked_for_password: set[str] = set()
+        self.refused: dict[str, str] = {}
 
     async def on_request(self, event: Event) -> None:
         target, answer = self._http.target, {"requestId": event["requestId"]}
@@ -88,6 +93,8 @@ class _Gate:
                 if origin not in self._trust:
                     self._trust[origin] = asyncio.create_task(self._is_trusted_here(origin))
                 is_trusted = await self._trust[origin]
+        if not is_trusted:
+            self.refused[urlsplit(event["requestURL"]).netloc] = f"net::{event['errorType']}"
         action = "continue" if is_trusted else "cancel"
         await self._answer("Security.handleCertificateError", {"eventId": event["eventId"], "action": action})
 

@@ -36,7 +36,6 @@
   return {
     shows: page.length > 0,
     is_loading: page.some(isLoadingText) && page.filter(Boolean).every(isLoadingText) && page.length < 3,
-    is_app: Boolean(mount || document.querySelector('script[src*="/_next/static/"]')),
     is_unmounted: Boolean(mount) && visible(mount).every(isLoadingText),
     icons: [...document.querySelectorAll("link[rel*=icon]")].map((link) => link.href),
   };

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from pitbird.browser.pool import BrowserPool
 from pitbird.canary.evidence import Observation
@@ -28,6 +29,7 @@ class BrowserProbe:
 
     async def start(self) -> None:
         """Raises a `no_browser` Failure."""
+        asyncio.get_running_loop().set_exception_handler(_report_unless_abandoned)
         try:
             async with asyncio.timeout(_START_S), self._pool.context():
                 pass
@@ -60,8 +62,14 @@ class BrowserProbe:
             self._pool.context(proxy=proxy, accept_downloads=False) as context,
         ):
             assert context.browser
-            async with open_gate(context.browser, self._http, self._network):
-                return await Visit(await context.new_page(), self._http, self._patience).observe()
+            async with open_gate(context.browser, self._http, self._network) as refused:
+                return await Visit(await context.new_page(), self._http, self._patience, refused).observe()
+
+
+def _report_unless_abandoned(loop: asyncio.AbstractEventLoop, problem: dict[str, Any]) -> None:
+    """A cancelled check leaves calls to Playwright behind, whose failure asyncio would print as a traceback."""
+    if "future" not in problem and "task" not in problem:
+        loop.default_exception_handler(problem)
 
 
 def _as_failure(error: Exception) -> Failure:

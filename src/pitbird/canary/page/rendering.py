@@ -7,8 +7,11 @@ from typing import NamedTuple
 from pitbird.canary.page.traffic import Loss
 from pitbird.canary.target import Target
 
+# Such as main.js, app.min.js and index-Bq3x9Z1a.js, but not app-config.js, which a site may well do without.
 _BUNDLE = re.compile(
-    r"/_next/static/|/_nuxt/|/(main|app|index|bundle|chunk|vendor|runtime|polyfills)\b[^/]*\.m?js$|\.(bundle|chunk)\.js$"
+    r"/_next/static/|/_nuxt/|\.(bundle|chunk)\.js$"
+    r"|/(main|app|application|index|bundle|chunk|vendors?|runtime|polyfills)"
+    r"(\.min|[.-][\w.-]{0,80}[0-9A-Z][\w.-]{0,80})?\.m?js$"
 )
 _MOST_NAMED = 3
 
@@ -19,7 +22,6 @@ class Look(NamedTuple):
     shows: bool = False
     is_loading: bool = False
     """It shows a text such as "Loading…", and little else."""
-    is_app: bool = False
     is_unmounted: bool = False
     """The element in which a single-page app starts is still empty."""
     icons: Sequence[str] = ()
@@ -49,4 +51,4 @@ def _is_needed(url: str, look: Look, target: Target) -> bool:
     is_own, is_bundle = target.owns(url), bool(_BUNDLE.search(url.partition("?")[0]))
     if look.is_loading or look.is_unmounted:
         return is_own or is_bundle
-    return look.is_app and is_own and is_bundle
+    return is_own and is_bundle

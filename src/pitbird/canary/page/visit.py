@@ -1,6 +1,7 @@
 """Loads the target in one page, waits for as long as it may still change for the worse or better, and takes stock."""
 
 import asyncio
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -26,6 +27,7 @@ _POLL_S = 0.1
 _QUIET_S = 0.5
 _ANSWER_S = 5.0
 _SHORTEST_HIDDEN = 6
+_REFRESHES = 3
 
 
 class Patience(NamedTuple):
@@ -40,12 +42,13 @@ class Patience(NamedTuple):
 
 
 class Visit:
-    def __init__(self, page: Page, http: HttpProbe, patience: Patience) -> None:
+    def __init__(self, page: Page, http: HttpProbe, patience: Patience, refused: Mapping[str, str]) -> None:
         self._page, self._http, self._target, self._patience = page, http, http.target, patience
-        self._traffic = Traffic(page, self._target)
+        self._traffic = Traffic(page, self._target, refused)
         self._console = Console(page, self._traffic, self._target)
         self._look = Look()
-        self._has_crashed = False
+        self._loads: dict[str, dict[Response, float]] = {}
+        self._has_looked = self._has_crashed = False
         self._started = self._answered_at = self._empty_at = self._document_at = monotonic()
         page.on("crash", self._on_crash)
 
@@ -77,15 +80,28 @@ class Visit:
         traffic, document = self._traffic, None
         while traffic.document and not (traffic.failed_navigation or self._has_crashed or self._page.is_closed()):
             if document is not traffic.document:
-                document, self._document_at = traffic.document, monotonic()
-            with suppress(Error):  # It is between two documents.
-                self._look = Look(**await self._page.evaluate(_LOOK))
-                self._answered_at = monotonic()
-                if not self._look.has_content and self._must_show(document):
-                    self._empty_at = self._answered_at
-                if document is traffic.document and self._has_settled(document):
-                    return
+                document, self._has_looked = traffic.document, False
+                self._document_at = self._answered_at = monotonic()
+            with suppress(Error):  # It is between two documents, or has broken what `look.js` needs.
+                look = Look(**await self._page.evaluate(_LOOK))
+                if document is traffic.document:
+                    self._note(look, document)
+                    if self._has_settled(document):
+                        return
+            self._answered_at = monotonic()
             await asyncio.sleep(_POLL_S)
+
+    def _note(self, look: Look, document: Response) -> None:
+        self._look, self._has_looked, self._answered_at = look, True, monotonic()
+        if not look.has_content and self._must_show(document):
+            self._empty_at = self._answered_at
+        elif self._traffic.loaded_at:
+            self._loads.setdefault(document.url, {}).setdefault(document, self._seconds())
+
+    def _first_of_many_loads(self, document: Response) -> float | None:
+        """The time of a page that keeps refreshing itself, and so would never be seen at rest."""
+        loads = list(self._loads.get(document.url, {}).values())
+        return loads[0] if len(loads) >= _REFRESHES else None
 
     def _must_show(self, document: Response) -> bool:
         return document.status == 200 and is_page(parse_url(document.url), document.headers.get("content-type", ""))
@@ -94,6 +110,8 @@ class Visit:
         traffic, patience, now = self._traffic, self._patience, monotonic()
         if traffic.navigation or (traffic.awaits_own_assets and not traffic.loaded_at):
             return False
+        if self._first_of_many_loads(document):
+            return True
         is_quiet = traffic.is_idle and now - traffic.active_at >= min(_QUIET_S, patience.idle_s)
         since_load = now - (traffic.loaded_at or max(self._document_at, traffic.own_asset_at))
         if self._look.has_content or not self._must_show(document):
@@ -112,9 +130,12 @@ class Visit:
 
     async def _take_stock(self, document: Response) -> Observation:
         traffic, target, look = self._traffic, self._target, self._look
-        seen = Observation(document.status, parse_url(self._page.url), self._seconds())
+        url = parse_url(self._page.url if self._page.url.startswith("http") else document.url)
+        seen = Observation(document.status, url, self._first_of_many_loads(document) or self._seconds())
         if monotonic() - self._answered_at > self._http.timeout / 2:
             return replace(seen, blank="the page hangs: a script of it never ends", messages=self._messages())
+        if not self._has_looked:
+            return replace(seen, obstacle="what the page shows could not be read", messages=self._messages())
         # A script that is still awaited is to blame only if there is nothing to see without it.
         losses = traffic.losses + ([] if look.has_content and traffic.loaded_at else traffic.unanswered())
         blank = why_blank(look, losses, target) if self._must_show(document) else None
@@ -123,14 +144,20 @@ class Visit:
             kept_out = [loss for loss in kept_out if loss.kind in ("script", "stylesheet") and target.owns(loss.url)]
         if kept_out:
             return replace(seen, obstacle=f"the browser was kept from a part of the page: {named(kept_out, target)}")
-        seen = replace(seen, blank=blank, messages=self._messages())
-        seen = replace(seen, challenger=challenger(document.status, document.headers.get))
+        still_loading = "the page shows only that it is loading" if look.is_loading and not blank else None
+        return replace(
+            seen,
+            blank=blank,
+            messages=self._messages(),
+            challenger=challenger(document.status, document.headers.get, await self._html()),
+            caveat=still_loading or certificate_warning(await _certificates(document)),
+        )
+
+    async def _html(self) -> str:
         with suppress(Error, TimeoutError):
             async with asyncio.timeout(_ANSWER_S):
-                html = await self._page.evaluate(f"document.documentElement.outerHTML.slice(0, {HTML_READ})")
-                seen = replace(seen, challenger=challenger(document.status, document.headers.get, html))
-        still_loading = "the page shows only that it is loading" if look.is_loading and not blank else None
-        return replace(seen, caveat=still_loading or certificate_warning(await _certificates(document)))
+                return str(await self._page.evaluate(f"document.documentElement.outerHTML.slice(0, {HTML_READ})"))
+        return ""
 
     def _messages(self) -> tuple[Message, ...]:
         return tuple(self._console.messages(self._look.icons))
