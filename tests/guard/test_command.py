@@ -187,6 +187,13 @@ def test_wrong_usage_is_refused_at_the_start(capsys, arguments, message):
     assert message in err
 
 
+async def test_a_person_must_say_which_guard_unless_there_is_only_one(clock, shop, capsys):
+    await watch(clock, shop.url, duration=1)
+    write_manifest(guards={"production": {"url": URL, "rollback": ROLLBACK}})
+    code, _, err = command(capsys, "rollback")
+    assert (code, f"{shop.url}, production" in err, lines("rollbacks")) == (2, True, [])
+
+
 def test_every_unset_reference_is_reported_at_once_before_anything_runs(capsys):
     guard = {"checks": ["api"], "release": {"equals": "${A}"}, "deploy": "touch deploys ${B}", "rollback": "undo ${C}"}
     monitors, channels = {"api": {"http": URL + "${D}"}}, {"oncall": {"pagerduty": {"routing_key": "${E}"}}}

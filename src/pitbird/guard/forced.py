@@ -93,9 +93,10 @@ def _meant_store(options: Options) -> Store | None:
         name = _shown(options.target) if options.is_url else options.target
         latest = {store: watch for store, watch in latest.items() if _is_named(store, watch, options.target, name)}
     running = {store: watch for store, watch in latest.items() if watch.is_running}
-    if len(latest) > 1 and not options.target and len(running) != 1:
-        names = ", ".join(dict.fromkeys(watch.record.header.guard for watch in latest.values()))
-        raise InputError(f"Say which guard to roll back: {names}.")
+    if not options.target and len(running) != 1:
+        names = {watch.record.header.guard for watch in latest.values()} | set(_guards_in(options.file))
+        if len(latest) > 1 or len(names) > 1:
+            raise InputError(f"Say which guard to roll back: {', '.join(sorted(names))}.")
     if options.target and len(latest) > 1:
         # One guard has watched several sites, and the environment says which is meant.
         return next((store for store in latest if _is_aimed_at(store, options)), None)
@@ -121,12 +122,13 @@ def _is_aimed_at(store: Store, options: Options) -> bool:
     return False
 
 
+def _guards_in(file: Path | None) -> list[str]:
+    return list(load_manifest(file or DEFAULT_MANIFEST).guards) if file or DEFAULT_MANIFEST.exists() else []
+
+
 def _only_guard(file: Path | None) -> str:
-    path = file or DEFAULT_MANIFEST
-    guards = list(load_manifest(path).guards) if file or path.exists() else []
-    if len(guards) != 1:
-        choices = ", ".join(guards) or "give its URL and --rollback, or the --state of its watch"
-        raise InputError(f"Say which guard to roll back: {choices}.")
+    if not (guards := _guards_in(file)):
+        raise InputError("Say which guard to roll back: give its URL and --rollback, or the --state of its watch.")
     return guards[0]
 
 
