@@ -76,6 +76,7 @@ def test_an_unusual_page_is_healthy(look_at, name):
         ("<div id=__next>Shop</div><script src=/assets/index-4f2a.js></script>", "/index-4f2a.js did not load"),
         ("<div id=root></div><script type=module src=/fallback/main.js></script>", "main.js did not load (it is an"),
         ("Shop<script src=/throws.js></script>", "Uncaught ReferenceError: missing is not defined (http"),
+        ("Shop<script>new Worker('/throws.js'); fetch('/hang')</script>", "Uncaught ReferenceError"),
         ("Shop" + LATER % "throw 'late'", "Uncaught late"),
         ("Shop" + LATER % "Promise.reject(Error('late'))", "Uncaught (in promise) Error: late"),
         ("Shop" + LATER % "document.body.remove()", "the page renders nothing"),

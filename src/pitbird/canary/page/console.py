@@ -42,7 +42,9 @@ class Console:
         session.on("Runtime.executionContextsCleared", lambda _: self._own_contexts.clear())
         session.on("Runtime.exceptionThrown", self._on_exception)
         session.on("Runtime.exceptionRevoked", self._on_revoked)
+        session.on("Log.entryAdded", self._on_log_entry)
         await session.send("Runtime.enable")
+        await session.send("Log.enable")
 
     @property
     def has_exception(self) -> bool:
@@ -51,7 +53,7 @@ class Console:
     def messages(self, icons: Collection[str]) -> Iterator[Message]:
         foreign = {urlsplit(url).netloc for url in self._traffic.frame_urls if not self._target.owns(url)} - {""}
         excused = {*icons, *(loss.url for loss in self._traffic.losses if loss.is_our_fault)}
-        for kind, text, source in dict.fromkeys([*self._exceptions.values(), *self._entries, *self._refusals()]):
+        for kind, text, source in dict.fromkeys([*self._exceptions.values(), *self._entries]):
             if kind != "exception" and urlsplit(source).netloc in foreign:
                 continue
             is_request = text.startswith(_FAILED_REQUEST)
@@ -60,12 +62,6 @@ class Console:
             where = f" ({source.partition('?')[0]})" if source and (is_request or kind == "exception") else ""
             mask = self._target.masker.excerpt
             yield Message(kind, " ".join((mask(text, _LONGEST_TEXT) + mask(where, _LONGEST_TEXT)).split()))
-
-    def _refusals(self) -> Iterator[_Entry]:
-        """What Chromium would have logged, had it turned a certificate down itself."""
-        for loss in self._traffic.losses:
-            if "ERR_CERT_" in loss.cause and self._counts(text := f"{_FAILED_REQUEST}: {loss.cause}", loss.url):
-                yield _Entry("error", text, loss.url)
 
     def _counts(self, text: str, source: str) -> bool:
         document = self._traffic.document
@@ -97,6 +93,14 @@ class Console:
         is_ours = details.get("executionContextId") in self._own_contexts
         if is_ours and len(self._exceptions) < _MOST_MESSAGES and self._counts(text, source):
             self._exceptions[self._traffic.document, details["exceptionId"]] = _Entry("exception", text, source)
+
+    def _on_log_entry(self, event: dict[str, Any]) -> None:
+        """A worker's exception reaches its page only as a line of the log."""
+        entry = event["entry"]
+        text, source = entry["text"], entry.get("url", "")
+        is_ours = entry["source"] == "worker" and text.startswith("Uncaught") and self._target.owns(source)
+        if is_ours and len(self._entries) < _MOST_MESSAGES and self._counts(text, source):
+            self._entries[_Entry("exception", text, source)] = None
 
     def _on_revoked(self, event: dict[str, Any]) -> None:
         self._exceptions.pop((self._traffic.document, event["exceptionId"]), None)

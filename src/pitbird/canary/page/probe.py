@@ -30,9 +30,13 @@ class BrowserProbe:
     async def start(self) -> None:
         """Raises a `no_browser` Failure."""
         asyncio.get_running_loop().set_exception_handler(_report_unless_abandoned)
+        launch = asyncio.create_task(self._launch())
         try:
-            async with asyncio.timeout(_START_S), self._pool.context():
-                pass
+            await asyncio.shield(launch)
+        except asyncio.CancelledError:
+            # A driver that is abandoned while it starts cannot be stopped, and ends in a traceback.
+            await asyncio.wait([launch], timeout=_CLOSE_S)
+            raise
         except Exception as error:
             raise _as_failure(error) from None
 
@@ -54,6 +58,10 @@ class BrowserProbe:
         with suppress(Exception):
             await asyncio.wait_for(pool.close(), _CLOSE_S)
 
+    async def _launch(self) -> None:
+        async with asyncio.timeout(_START_S), self._pool.context():
+            pass
+
     async def _visit(self) -> Observation:
         target = self._http.target
         proxy = proxy_settings(self._network.proxy_for(target.url.origin))
@@ -62,8 +70,8 @@ class BrowserProbe:
             self._pool.context(proxy=proxy, accept_downloads=False) as context,
         ):
             assert context.browser
-            async with open_gate(context.browser, self._http, self._network) as refused:
-                return await Visit(await context.new_page(), self._http, self._patience, refused).observe()
+            async with open_gate(context.browser, target, self._network):
+                return await Visit(await context.new_page(), self._http, self._patience).observe()
 
 
 def _report_unless_abandoned(loop: asyncio.AbstractEventLoop, problem: dict[str, Any]) -> None:

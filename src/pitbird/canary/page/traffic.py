@@ -1,10 +1,8 @@
 """Follows a page's requests: which document it ended on, what is still awaited, and what did not arrive."""
 
 import re
-from collections.abc import Mapping
 from time import monotonic
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from playwright.async_api import Frame, Page, Request, Response
 
@@ -31,8 +29,8 @@ class Loss(NamedTuple):
 class Traffic:
     """Times are on the monotonic clock. Most fields start afresh when the page moves on to another document."""
 
-    def __init__(self, page: Page, target: Target, refused: Mapping[str, str]) -> None:
-        self._page, self._target, self._refused = page, target, refused
+    def __init__(self, page: Page, target: Target) -> None:
+        self._page, self._target = page, target
         self._arriving: Response | None = None
         self._pending: set[Request] = set()
         self.document: Response | None = None
@@ -95,7 +93,7 @@ class Traffic:
 
     def _on_failure(self, request: Request) -> None:
         self._on_end(request)
-        cause = self._refused.get(urlsplit(request.url).netloc) or request.failure or "failed"
+        cause = request.failure or "failed"
         if request == self.navigation:
             self.navigation = self._arriving = None
         if cause == _CANCELLED:

@@ -1,7 +1,6 @@
 """Loads the target in one page, waits for as long as it may still change for the worse or better, and takes stock."""
 
 import asyncio
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -42,9 +41,9 @@ class Patience(NamedTuple):
 
 
 class Visit:
-    def __init__(self, page: Page, http: HttpProbe, patience: Patience, refused: Mapping[str, str]) -> None:
+    def __init__(self, page: Page, http: HttpProbe, patience: Patience) -> None:
         self._page, self._http, self._target, self._patience = page, http, http.target, patience
-        self._traffic = Traffic(page, self._target, refused)
+        self._traffic = Traffic(page, self._target)
         self._console = Console(page, self._traffic, self._target)
         self._look = Look()
         self._loads: dict[str, dict[Response, float]] = {}
