@@ -1,7 +1,9 @@
 """The base model and the field types shared by everything that users write."""
 
+import os
 import re
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -11,6 +13,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pitbird import units
 
 ID_PATTERN = r"^\w[\w.-]{0,127}$"
+MAX_DEPTH = 64
+ALREADY_FILLED = ContextVar("already_filled", default=False)
+"""Set while filled-in values are validated: a `${` in them is just text."""
 
 
 class Model(BaseModel):
@@ -66,9 +71,27 @@ def as_json(value: Any) -> Any:
     return value
 
 
+def is_deeper_than(data: Any, depth: int) -> bool:
+    level = [data]
+    for _ in range(depth + 1):
+        level = [
+            item
+            for value in level
+            if isinstance(value, (dict, list))
+            for item in (value.values() if isinstance(value, dict) else value)
+        ]
+    return bool(level)
+
+
 def has_reference(text: str) -> bool:
     """A validator passes such a text on: it is validated again once its references are filled in."""
-    return "${" in text
+    return "${" in text and not ALREADY_FILLED.get()
+
+
+def _check_reference(text: str) -> str:
+    if not has_reference(text):
+        raise ValueError("expected a reference")
+    return text
 
 
 def accepted_by(parse: Callable[[str], object]) -> AfterValidator:
@@ -100,7 +123,7 @@ def _spelled(parse: Callable[[str], float]) -> BeforeValidator:
 def _beside_its_file(path: str, info: ValidationInfo) -> str:
     if has_reference(path) or not info.context:
         return path
-    resolved = Path(info.context["folder"], Path(path).expanduser())
+    resolved = Path(info.context["folder"], os.path.expanduser(path))  # noqa: PTH111 (Path's raises)
     if not resolved.is_file():
         raise ValueError(f"there is no file {resolved}")
     return str(resolved.absolute())
@@ -112,7 +135,7 @@ def _as_list(value: Any) -> Any:
 
 Id = Annotated[str, Field(pattern=ID_PATTERN)]
 Text = Annotated[str, Field(min_length=1)]
-Reference = Annotated[str, Field(pattern=r"\$\{")]
+Reference = Annotated[str, AfterValidator(_check_reference)]
 Port = Annotated[Annotated[int, Field(ge=1, le=65535)] | Reference, Field(union_mode="left_to_right")]
 Json = Annotated[Any, BeforeValidator(as_json)]
 FilePath = Annotated[Text, AfterValidator(_beside_its_file)]

@@ -1,12 +1,16 @@
 """Keeps secret values out of everything that pitbird prints, stores or sends to people."""
 
+import html
 import json
 import re
 from base64 import b64encode
 from collections.abc import Iterator
-from urllib.parse import quote, quote_plus
+from itertools import product
+from urllib.parse import quote, quote_plus, unquote
 
 MASK = "***"
+KEPT_IN_URLS = "!$%&'()*+,/:;=?@[]^`{|}"
+"""What pitbird, like a browser, does not escape in a URL."""
 # Anything shorter, such as a port or "1", is masked only as a word of its own, or no message would stay readable.
 _SHORTEST_MASKED_ANYWHERE = 6
 _LONGEST_SECRET = 16_000
@@ -27,7 +31,7 @@ class Masker:
         if not secret.strip() or secret in self._secrets:
             return
         self._secrets.add(secret)
-        for form in set(_forms_of(secret)):
+        for form in {form for part in _parts_of(secret) for form in _forms_of(part)}:
             if len(form) < _SHORTEST_MASKED_ANYWHERE:
                 self._short_forms.add(form)
             else:
@@ -53,23 +57,40 @@ class Masker:
         if self._parent:
             yield from self._parent._spans(text)
         for start in range(len(text)) if self._forms else ():
-            for length in self._lengths_by_start.get(text[start : start + _SHORTEST_MASKED_ANYWHERE], ()):
+            for length in tuple(self._lengths_by_start.get(text[start : start + _SHORTEST_MASKED_ANYWHERE], ())):
                 if text[start : start + length] in self._forms:
                     yield start, start + length
-        for form in self._short_forms:
+        for form in tuple(self._short_forms):
             if form in text:
-                yield from (word.span() for word in re.finditer(rf"(?<![^\W_]){re.escape(form)}(?![^\W_])", text))
+                word = rf"(?:(?<![^\W_])|(?<=%\w\w)){re.escape(form)}(?![^\W_])"
+                yield from (found.span() for found in re.finditer(word, text))
+
+
+def _parts_of(secret: str) -> Iterator[str]:
+    """A URL is taken apart, tidied and redirected, so what in it may be a credential counts on its own."""
+    yield secret
+    url = re.fullmatch(r"\s*\w+://(?:([^/?#]*)@)?[^/?#]*([^#]*).*", secret, re.DOTALL)
+    if url:
+        user, _, password = (url[1] or "").partition(":")
+        tokens = [piece for piece in re.split(r"[?&][^=&]*=|[/?&]", url[2]) if len(piece) >= _SHORTEST_MASKED_ANYWHERE]
+        for part in filter(str.strip, [password or user, *tokens]):
+            yield from (part, unquote(part))
 
 
 def _forms_of(secret: str) -> Iterator[str]:
     raw = secret.encode(errors="replace")
-    yield from (secret, secret.strip(), secret.lower(), repr(secret)[1:-1])
-    for escaped in (json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1]):
-        yield from (escaped, escaped.replace("/", "\\/"))
-    for encoded in (quote(raw, safe=""), quote(raw), quote_plus(raw), quote(raw, safe="!#$%&'()*+,/:;=?@[]")):
-        yield from (encoded, re.sub("%[0-9A-F]{2}", lambda escape: escape[0].lower(), encoded))
+    yield from (secret, secret.lower())
     for encoded in _base64_forms(raw):
-        yield from (encoded, encoded.replace("+", "-").replace("/", "_"))
+        yield from (encoded, encoded.replace("+", "-").replace("/", "_"), quote(encoded, safe=""))
+    if re.fullmatch(r"[\w.-]+", secret, re.ASCII):
+        return
+    yield from (secret.strip(), repr(secret)[1:-1], html.escape(secret, quote=False))
+    for double, single in product(("&quot;", "&#34;"), ("&#x27;", "&#39;", "&#039;")):
+        yield html.escape(secret).replace("&quot;", double).replace("&#x27;", single)
+    for escaped in (json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1]):
+        yield from (escaped, escaped.replace("/", "\\/"), re.sub("[<>&]", lambda c: f"\\u{ord(c[0]):04x}", escaped))
+    for once in (quote(raw, safe=""), quote(raw), quote_plus(raw), quote(raw, safe=KEPT_IN_URLS)):
+        yield from (once, quote(once, safe=""), re.sub("%[0-9A-F]{2}", lambda escape: escape[0].lower(), once))
 
 
 def _base64_forms(raw: bytes) -> Iterator[str]:

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from pydantic import Field, ValidationError
 
 from pitbird.errors import InputError
-from pitbird.fields import Bare, Model
+from pitbird.fields import ALREADY_FILLED, Bare, Model
 from pitbird.masking import Masker
 
 NAME_PATTERN = r"[A-Za-z_]\w*"
@@ -45,8 +45,8 @@ class References:
         values = ChainMap(saved, self.values)  # type: ignore[arg-type]
         return replace(self, values=values, masker=Masker(self.masker))
 
-    def holds_secret(self, text: str) -> bool:
-        return any(name not in self.public for name in names_in(text))
+    def holds_secret(self, value: Any) -> bool:
+        return any(name not in self.public for name in names_in(value))
 
     def unset_among(self, names: Collection[str]) -> set[str]:
         return {cause for name in names if name not in self.values for cause in self.waiting_for.get(name, [name])}
@@ -71,7 +71,8 @@ class References:
                 self.masker.add(value)
             return quote(value, safe="", errors="replace") if is_url and _is_url_data(match) else value
 
-        check_syntax(text)
+        if mistake := misspelled_reference(text):
+            raise InputError(mistake, code="invalid_value")
         filled, whole = REFERENCE.sub(value_of, text), REFERENCE.fullmatch(text)
         if not whole or not whole[1]:
             return filled
@@ -84,6 +85,7 @@ class References:
         filled = {name: self._fill_value(value, name in model.url_fields) for name, value in given.items()}
         if all(filled[name] is given[name] for name in given):
             return model
+        was_filled = ALREADY_FILLED.set(True)
         try:
             return model.model_validate(filled, by_name=True, context={"folder": self.folder})
         except ValidationError as error:
@@ -93,6 +95,8 @@ class References:
             raise InputError(
                 self.masker.mask(f"{where}{cause}, once its references are filled in"), code="invalid_value"
             ) from None
+        finally:
+            ALREADY_FILLED.reset(was_filled)
 
     def _fill_value(self, value: Any, is_url: bool = False) -> Any:
         if isinstance(value, str):
@@ -111,15 +115,13 @@ def names_in(value: Any) -> set[str]:
     return {name for text in _texts_to_fill(value, []) for name in REFERENCE.findall(text) if name}
 
 
-def check_syntax(value: Any) -> None:
-    """`${PORT:-80}` or `${API-KEY}` was meant as a reference, and must not be sent as it stands."""
-    for text in _texts_to_fill(value, []):
-        if mistake := re.search(r"\$\{[^{}]*\}", REFERENCE.sub("", text)):
-            raise InputError(
-                f"{mistake[0]} is not a reference: a name takes letters, digits and '_', and a default goes under "
-                "`variables`. For the text itself, write $${",
-                code="invalid_value",
-            )
+def misspelled_reference(text: str) -> str | None:
+    """`${PORT:-80}` or `${TOKEN` was meant as a reference, and must not be sent as it stands."""
+    mistake = "${" in text and re.search(r"\$\{(?:[^{}]{0,40}\})?", REFERENCE.sub("", text))
+    if not mistake:
+        return None
+    cause = "a `${` has no `}`" if mistake[0] == "${" else f"{mistake[0]} is not a reference: write ${{A_NAME}}"
+    return f"{cause}. A default goes under `variables`, and `$${{` is a literal `${{`"
 
 
 def _texts_to_fill(value: Any, found: list[str]) -> list[str]:

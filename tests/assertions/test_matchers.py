@@ -80,3 +80,18 @@ async def test_a_body_equals_without_its_line_break(site):
 async def test_a_pattern_that_would_backtrack_for_ever_ends(site):
     result = await run_check({"http": site.serve("/", "a" * 100_000 + "!"), "expect": {"body": {"matches": "^(a+)+$"}}})
     assert result.reason == "assertion"
+
+
+async def test_a_pattern_in_a_path_is_linear_too(site):
+    url = site.serve("/", '[{"n": "%s!"}, {"n": "aa"}]' % ("a" * 200))
+    paths = {"$[?match(@.n,'(a|aa)+')].n": "aa", "$[?search(@.n,'!')].n": {"length": 201}}
+    assert (await run_check({"http": url, "expect": {"json": paths}})).status == "up"
+
+
+async def test_null_matches_no_pattern(judged):
+    assert await judged("json: {$.none: {matches: .+}}") == "$.none: expected to match /.+/, got null"
+
+
+async def test_json_past_the_depth_limit_is_unknown(site):
+    result = await run_check({"http": site.serve("/", "[" * 200 + "]" * 200), "expect": {"json": {"$..x": 1}}})
+    assert (result.status, result.message) == ("unknown", "the JSON is nested more than 64 levels deep")

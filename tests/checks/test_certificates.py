@@ -180,3 +180,10 @@ async def test_tls_to_a_plain_port_is_down_and_a_bad_ca_file_is_unknown(kind, ma
 async def test_cert_days_never_passes_without_a_certificate(site):
     result = await run_check({"http": site.serve("/"), "expect": {"cert_days": {"gt": 1}}})
     assert result.message == "cert_days: expected more than 1, got nothing"
+
+
+async def test_a_mistyped_ssl_cert_file_is_not_the_targets_fault(make_site, ca, monkeypatch):
+    site = make_site(tls=tls_context(ca.issue_cert("127.0.0.1")))
+    for name, status in (("ca.pem", "up"), ("typo.pem", "unknown")):
+        monkeypatch.setenv("SSL_CERT_FILE", name)
+        assert (await run_check({"http": site.serve("/")})).status == status

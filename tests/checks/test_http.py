@@ -1,3 +1,4 @@
+import asyncio
 import gzip
 import json
 import socket
@@ -9,6 +10,7 @@ import pytest
 
 from pitbird.checks.context import open_context
 from pitbird.checks.engine import run
+from pitbird.errors import InputError
 from tests.support.checking import network_with, prepared, run_check
 from tests.support.site import free_port
 
@@ -255,3 +257,45 @@ async def test_the_environments_proxy_serves_all_but_this_machine(make_site, mon
     monkeypatch.setenv("no_proxy", "app.test")
     assert (await run_check({"http": "http://app.test"}, network_with({}))).reason == "dns"
     assert len(proxy.seen) == 1
+
+
+async def test_headers_that_never_end_are_down(site):
+    def answer(request):
+        request.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Ty")
+        request.close_connection = True
+
+    assert verdict(await run_check({"http": site.route("/", answer)})) == ("down", "protocol")
+
+
+async def test_a_meta_tag_inside_json_does_not_set_its_charset(site):
+    body = '{"html": "<meta charset=iso-8859-1>", "city": "Zürich"}'
+    for content_type, encoding in (("application/json", "utf-8"), ("application/json; charset=latin1", "latin-1")):
+        url = site.serve("/", body.encode(encoding), headers={"Content-Type": content_type})
+        assert (await run_check({"http": url, "expect": {"json": {"$.city": "Zürich"}}})).status == "up"
+
+
+async def test_a_head_request_cannot_have_its_body_tested(site):
+    with pytest.raises(InputError, match="no body"):
+        await run_check({"http": {"url": site.url, "method": "head"}, "expect": {"body": {"not_contains": "error"}}})
+
+
+async def test_a_silent_proxy_is_not_the_targets_fault(site):
+    site.route("app.test:443", lambda request: request.hang())
+    result = await run_check({"http": {"url": "https://app.test", "proxy": site.url}, "timeout": "300ms"})
+    assert verdict(result) == ("unknown", "proxy")
+
+
+@pytest.mark.parametrize(
+    ("limit", "expected"),
+    [
+        ({"timeout": "600ms"}, {("unknown", "late"), ("up", "ok")}),
+        ({"expect": {"duration": {"lt": "600ms"}}}, {("unknown", "late")}),
+        ({"degraded_after": "600ms"}, {("up", "ok")}),
+    ],
+)
+async def test_time_in_which_pitbird_stood_still_is_not_held_against_the_target(site, limit, expected):
+    loop = asyncio.get_running_loop()
+    url = site.route(
+        "/", lambda request: (loop.call_soon_threadsafe(time.sleep, 0.8), time.sleep(0.1), request.reply())
+    )
+    assert verdict(await run_check({"http": url} | limit)) in expected

@@ -85,3 +85,16 @@ async def test_a_redirect_can_be_the_expected_answer(site):
 async def test_a_location_with_spaces_and_accents_is_followed(site):
     site.serve("/caf%C3%A9%20x")
     assert (await run_check({"http": site.redirect("/a/b", "../café x".encode().decode("latin-1"))})).status == "up"
+
+
+async def test_saying_where_it_must_not_end_does_not_excuse_another_host(make_site):
+    url = make_site().redirect("/", make_site("127.0.0.2").serve("/login"))
+    assert (await run_check({"http": url, "expect": {"final_url": {"not_contains": "/error"}}})).reason == "other_host"
+
+
+async def test_a_public_variable_made_of_a_secret_is_secret(make_site, monkeypatch):
+    monkeypatch.setenv("PASSWORD", "hunter2")
+    app, other = make_site(), make_site()
+    check = {"http": {"url": app.redirect("/", other.serve("/"), 307), "body": "${FORM}"}}
+    await run_check(check, variables={"FORM": {"value": "p=${PASSWORD}", "secret": False}})
+    assert (len(app.seen), other.seen) == (1, [])

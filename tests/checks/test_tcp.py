@@ -55,3 +55,8 @@ async def test_a_wrong_or_missing_reply_is_down(mail_server, turn, message):
     result = await run_check({"tcp": mail_server | {"dialogue": [{"expect": "ready\r\n"}, turn]}, "timeout": "1s"})
     assert result.status == "down"
     assert message in result.message
+
+
+async def test_half_a_line_proves_no_absence(mail_server):
+    check = {"tcp": mail_server | {"dialogue": [{"expect": {"not_contains": "ready"}}]}, "timeout": "1s"}
+    assert (await run_check(check)).status == "down"

@@ -107,3 +107,34 @@ def test_a_secret_is_masked_before_a_text_is_shortened_and_where_two_overlap():
     masker.add("abcdefgh"), masker.add("efghijkl"), masker.add("42")
     assert masker.excerpt("...abcdefgh and more", 7) == "...*** …"
     assert masker.mask("abcdefghijkl 42 1420") == "*** *** 1420"
+
+
+@pytest.mark.parametrize(
+    ("secret", "shown"),
+    [
+        ("Tr0ub4dor&3'xyz", "Tr0ub4dor&amp;3&#39;xyz"),
+        ("Tr0ub4dor&3xyz", "Tr0ub4dor\\u00263xyz"),
+        ("ab/cd+ef==", "ab%252Fcd%252Bef%253D%253D"),
+        ("abc{def} ghi", "abc{def}%20ghi"),
+        ("hun2", "hun2"),
+        ("HTTP://me:hunter2@Hooks.test?token=T0KEN-1", "T0KEN-1"),
+        ("https://hooks.test/T0KEN-1/x", "T0KEN-1"),
+        ("https://me:hunter%402@hooks.test", "hunter@2"),
+    ],
+)
+def test_a_secret_is_masked_as_servers_echo_it(secret, shown):
+    masker = Masker()
+    masker.add(secret)
+    assert masker.mask(f"a%3D{shown}.") == "a%3D***."
+
+
+async def test_variables_that_need_each_other_are_an_error(site):
+    with pytest.raises(InputError, match="refer to each other"):
+        await sent(site, "x", variables={"A": "${B}", "B": "${A}"})
+
+
+@pytest.mark.parametrize("check", [{"http": "https://${HOST/"}, {"http": "$${A}"}, {"http": "${A}"}, {"tcp": "a:${A}"}])
+async def test_what_only_looks_like_a_reference_gets_a_message(check, monkeypatch):
+    monkeypatch.setenv("A", "${B}")
+    with pytest.raises(InputError):
+        await run_check(check)

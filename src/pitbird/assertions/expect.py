@@ -5,9 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
-from pitbird.assertions.matchers import COMPARISONS, Expectation, to_matchers
+from pitbird.assertions.matchers import COMPARISONS, Expectation, as_text, to_matchers
 from pitbird.assertions.paths import JsonPath
-from pitbird.fields import Model, Text, has_reference
+from pitbird.egress.messages import header
+from pitbird.egress.urls import parse_url
+from pitbird.fields import Model, accepted_by, has_reference
 from pitbird.units import parse_duration
 
 _EQUALITIES = ("equals", "not_equals", "one_of")
@@ -46,6 +48,15 @@ def _check_text(expectation: Expectation) -> Expectation:
     return expectation
 
 
+def _check_urls(expectation: Expectation) -> Expectation:
+    for _, url in _operands(expectation, *_EQUALITIES):
+        try:
+            parse_url(as_text(url))
+        except ValueError:
+            raise ValueError("is compared with the whole URL; for a part of it, use contains or not_contains") from None
+    return expectation
+
+
 def _check_days(expectation: Expectation) -> Expectation:
     return _take_only(expectation, *COMPARISONS, example="{gt: 30}")
 
@@ -68,6 +79,7 @@ def _in_seconds(given: Any) -> Any:
 
 
 TextExpectation = Annotated[Expectation, AfterValidator(_check_text)]
+_HeaderName = Annotated[str, accepted_by(lambda name: header(name, ""))]
 
 
 class Expect(Model):
@@ -77,11 +89,11 @@ class Expect(Model):
     """A code, a class such as `2xx`, a list of those, or matchers. `2xx` if absent."""
     body: TextExpectation | None = None
     """The body as text."""
-    headers: dict[Text, TextExpectation] | None = None
+    headers: dict[_HeaderName, TextExpectation] | None = None
     """By name, in any letter case."""
     json_values: dict[JsonPath, Expectation] | None = Field(None, alias="json")
     """By RFC 9535 path. Matchers must hold on every node that the path selects."""
-    final_url: TextExpectation | None = None
+    final_url: Annotated[TextExpectation, AfterValidator(_check_urls)] | None = None
     """The URL at which redirects ended."""
     duration: Annotated[Expectation, BeforeValidator(_in_seconds)] | None = None
     """The time that the check took, as in `{lt: 500ms}`."""
@@ -93,7 +105,7 @@ class Expect(Model):
     @field_validator("*", mode="before")
     @classmethod
     def _is_not_empty(cls, given: Any) -> Any:
-        if given is None:
+        if given is None or given == {}:
             raise ValueError("is empty, and so would test nothing")
         return given
 

@@ -21,6 +21,7 @@ from pitbird.assertions.matchers import (
 from pitbird.assertions.paths import cut_body, json_of, select
 from pitbird.egress.certificates import Certificate
 from pitbird.egress.messages import Response
+from pitbird.egress.stalls import stalled_within
 from pitbird.egress.urls import parse_url
 from pitbird.fields import Bare
 from pitbird.masking import Masker
@@ -41,6 +42,7 @@ _WORDING = {
     "gt": "more than ",
     "ge": "at least ",
 }
+_NAMING = ("equals", "one_of", "contains", "matches")
 # Only these can be settled by the first part of a body.
 _SETTLED_BY_A_PART = ("contains", "matches")
 
@@ -48,10 +50,7 @@ _SETTLED_BY_A_PART = ("contains", "matches")
 class _UrlSubject(TextSubject):
     def equals(self, expected: Any, actual: Any) -> bool:
         """`https://Shop.example:443` is `https://shop.example/`."""
-        try:
-            return bool(parse_url(as_text(expected)).text == actual)
-        except ValueError:
-            return False
+        return bool(parse_url(expected).text == actual)
 
 
 _URL = _UrlSubject()
@@ -85,8 +84,21 @@ def judge_response(expect: Expect, response: Response, masker: Masker) -> None:
                 require(path, JSON, expectation, node, masker)
 
 
-def judge_measures(expect: Expect, seconds: float, certificates: Sequence[Certificate], masker: Masker) -> None:
+def expects_its_own_end(expect: Expect) -> bool:
+    """Saying where redirects must not end says nothing of where they may."""
+    return any(name in _NAMING for matchers in expect.final_url or () for name in matchers)
+
+
+def judge_measures(
+    expect: Expect, seconds: float, started: float, certificates: Sequence[Certificate], masker: Masker
+) -> None:
+    """`started` is a `monotonic` time."""
     if expect.duration and (unmet := NUMBER.first_unmet(expect.duration, seconds)):
+        held_up = stalled_within(time.monotonic() - started)
+        if not NUMBER.first_unmet(expect.duration, seconds - held_up):
+            raise Failure(
+                Reason.LATE, f"duration: not known, as pitbird itself was held up for {format_duration(held_up)}"
+            )
         wanted = _WORDING[unmet[0]] + format_duration(unmet[1])
         raise Failure(Reason.ASSERTION, f"duration: expected {wanted}, got {format_duration(seconds)}")
     if expect.cert_days:

@@ -19,7 +19,7 @@ class Missing:
 
 
 MISSING = Missing()
-_NUMBER = re.compile(r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\s*")
+_NUMBER = re.compile(r"\s*[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?\s*")
 COMPARISONS = {"lt": operator.lt, "le": operator.le, "gt": operator.gt, "ge": operator.ge}
 
 
@@ -125,7 +125,8 @@ class Subject:
 
     def equals(self, expected: Any, actual: Any) -> bool:
         if isinstance(expected, Filled):
-            return expected == as_text(actual)
+            is_number = isinstance(actual, (int, float)) and as_number(actual) is not None
+            return as_number(expected) == actual if is_number else expected == as_text(actual)
         if isinstance(expected, Bare):
             # `1.10` and `1234e56` would lose their spelling as numbers, so they also match it as text.
             if isinstance(actual, str):
@@ -147,7 +148,9 @@ class Subject:
             return self._has_entries(part, actual) if isinstance(part, dict) else as_text(part) in actual
         return None
 
-    def matches(self, regex: str, actual: Any) -> bool:
+    def matches(self, regex: str, actual: Any) -> bool | None:
+        if actual is None:
+            return None
         return pattern(regex).search(as_text(actual).encode(errors="replace")) is not None
 
     def is_one_of(self, choices: list[Any], actual: Any) -> bool:
@@ -190,8 +193,8 @@ _TESTS: dict[str, Callable[[Subject, Any, Any], bool]] = {
     "not_equals": lambda subject, operand, actual: not subject.equals(operand, actual),
     "contains": lambda subject, operand, actual: subject.contains(operand, actual) is True,
     "not_contains": lambda subject, operand, actual: subject.contains(operand, actual) is False,
-    "matches": lambda subject, operand, actual: subject.matches(operand, actual),
-    "not_matches": lambda subject, operand, actual: not subject.matches(operand, actual),
+    "matches": lambda subject, operand, actual: subject.matches(operand, actual) is True,
+    "not_matches": lambda subject, operand, actual: subject.matches(operand, actual) is False,
     "one_of": lambda subject, operand, actual: subject.is_one_of(operand, actual),
     "exists": lambda subject, operand, actual: bool(operand),
     "length": lambda subject, operand, actual: subject.has_length(operand, actual),

@@ -13,7 +13,7 @@ from pitbird.checks.result import Result
 from pitbird.checks.tcp import Host, split_port
 from pitbird.egress.messages import Timings
 from pitbird.egress.network import connect_failure, timeout_failure
-from pitbird.egress.urls import is_address, parse_host
+from pitbird.egress.urls import host_and_port, is_address, parse_host
 from pitbird.fields import Model, Port, short_for
 from pitbird.reasons import Failure, Reason
 
@@ -31,6 +31,10 @@ class Server(Model):
     port: Port = 53
     """From 1 to 65535."""
 
+    @property
+    def address(self) -> str:
+        return host_and_port(self.host, self.port)
+
 
 class Dns(Model):
     """A DNS query. `dns: NAME` asks for its A records."""
@@ -47,6 +51,8 @@ DnsOrName = Annotated[Dns, short_for(Dns, "name")]
 
 
 async def probe(check: Prepared[Dns], context: Context) -> Result:
+    import dns.asyncresolver  # noqa: F401 (before the clock starts)
+
     query, started = check.spec, monotonic()
     resolver = await _resolver_for(query.server, context, check.timeout)
     records, absence = await _ask(resolver, query, started, check.timeout)
@@ -54,11 +60,11 @@ async def probe(check: Prepared[Dns], context: Context) -> Result:
     subject, expected = TEXT_RECORDS if query.type == "TXT" else RECORDS, check.expect.answers
     if not records:
         if expected and not subject.first_unmet(expected, MISSING):
-            return Result(Reason.OK, f"{absence}, as expected", timings)
+            return Result(Reason.OK, f"{absence}, as expected", timings, duration=timings.dns)
         return Result(Reason.DNS, absence, timings)
     if expected:
         require("answers", subject, expected, records, context.references.masker)
-    return Result(Reason.OK, context.references.masker.excerpt(", ".join(records), 120), timings)
+    return Result(Reason.OK, context.references.masker.excerpt(", ".join(records), 120), timings, duration=timings.dns)
 
 
 async def _resolver_for(server: Server | None, context: Context, timeout: float) -> "Resolver":
@@ -78,6 +84,7 @@ async def _resolver_for(server: Server | None, context: Context, timeout: float)
 async def _ask(resolver: "Resolver", query: Dns, started: float, timeout: float) -> tuple[list[str], str]:
     """The records, and what to say if there are none."""
     from dns import reversename
+    from dns.rdatatype import NS
     from dns.resolver import NXDOMAIN, LifetimeTimeout, NoAnswer, NoNameservers
 
     name = parse_host(query.name)
@@ -86,12 +93,14 @@ async def _ask(resolver: "Resolver", query: Dns, started: float, timeout: float)
         answer = await resolver.resolve(asked, query.type, lifetime=started + timeout - monotonic())
     except NXDOMAIN:
         return [], f"the name {name} does not exist"
-    except NoAnswer:
+    except NoAnswer as error:
+        if {records.rdtype for records in error.response().authority} == {NS}:  # type: ignore[no-untyped-call]
+            raise Failure(Reason.DNS, f"the server does not answer for {name}, but refers to others") from None
         return [], f"{name} has no {query.type} record"
     except LifetimeTimeout:
         if not query.server:
             raise Failure(Reason.RESOLVER, f"this machine's name servers did not answer for {name}") from None
-        raise timeout_failure(f"no answer from {query.server.host}", timeout, monotonic() - started) from None
+        raise timeout_failure(f"no answer from {query.server.address}", timeout, monotonic() - started) from None
     except NoNameservers as error:
         raise _refusal(query, error.kwargs["errors"][-1][3]) from None
     return sorted(map(_as_text, answer)), ""
@@ -99,7 +108,7 @@ async def _ask(resolver: "Resolver", query: Dns, started: float, timeout: float)
 
 def _refusal(query: Dns, cause: str | Exception) -> Failure:
     if query.server and isinstance(cause, OSError):
-        return connect_failure(cause.errno or 0, f"{query.server.host}:{query.server.port}")
+        return connect_failure(cause.errno or 0, query.server.address)
     if query.server:
         return Failure(Reason.DNS, f"{query.server.host} answered {cause} for {query.name}")
     # A resolver that is cut off answers SERVFAIL, just as it does for a broken zone.

@@ -11,12 +11,15 @@ from pitbird.assertions.judge import judge_measures
 from pitbird.checks.context import Context, Prepared
 from pitbird.checks.result import Result
 from pitbird.checks.types import DEFAULT_TIMEOUT, TYPES, Check, Limits
+from pitbird.egress.stalls import stalled_within
 from pitbird.errors import InputError
 from pitbird.reasons import Failure, Reason, Status
 from pitbird.references import References, names_in
 from pitbird.units import format_duration
 
 NO_DEFAULTS = Limits.model_construct()
+
+_WORKING = frozenset({Status.UP, Status.DEGRADED})
 
 # Checks that compete for our CPU would all look slow, so more are let in only while those running are just waiting.
 _STARTS_PER_TICK, _TICK_S = 32, 0.05
@@ -45,33 +48,38 @@ async def run(check: Prepared[Any], context: Context) -> Result:
     started = time.monotonic()
     try:
         result = await check.probe(check, context)
+        if result.duration is None:
+            result.duration = time.monotonic() - started
+        if result.reason.status in _WORKING:
+            _judge_measures(check, result, result.duration, started, context)
     except Failure as failure:
-        result = Result(failure.reason, failure.message)
+        result = Result(failure.reason, failure.message, duration=time.monotonic() - started)
     except Exception as error:
         # The error's own text may hold a secret in a form that we do not know.
-        result = Result(Reason.INTERNAL, f"pitbird failed with {type(error).__name__}. This is a bug.")
-    if result.duration is None:
-        result.duration = time.monotonic() - started
-    if result.reason.status in (Status.UP, Status.DEGRADED):
-        _judge_measures(check, result, result.duration, context)
+        message = f"pitbird failed with {type(error).__name__}. This is a bug."
+        result = Result(Reason.INTERNAL, message, duration=time.monotonic() - started)
     result.message = context.references.masker.mask(result.message)
     return result
 
 
-def _judge_measures(check: Prepared[Any], result: Result, seconds: float, context: Context) -> None:
-    try:
-        judge_measures(check.expect, seconds, result.certificates, context.references.masker)
-    except Failure as failure:
-        result.reason, result.message = failure.reason, failure.message
+def _judge_measures(check: Prepared[Any], result: Result, seconds: float, started: float, context: Context) -> None:
+    if check.expect.duration or check.expect.cert_days:
+        try:
+            judge_measures(check.expect, seconds, started, result.certificates, context.references.masker)
+        except Failure as failure:
+            result.reason, result.message = failure.reason, failure.message
     if result.reason is not Reason.OK:
         return
     for certificate in result.certificates:
         if warning := certificate.warning(time.time()):
             result.reason, result.message = Reason.CERT_EXPIRING, warning
             return
-    if check.degraded_after and seconds > check.degraded_after:
-        result.reason = Reason.SLOW
-        result.message = f"took {format_duration(seconds)}, more than {format_duration(check.degraded_after)}"
+    limit = check.degraded_after
+    if limit and seconds > limit and seconds - stalled_within(time.monotonic() - started) > limit:
+        result.reason, result.message = (
+            Reason.SLOW,
+            f"took {format_duration(seconds)}, more than {format_duration(limit)}",
+        )
 
 
 async def run_all(checks: Iterable[Prepared[Any]], context: Context, report: Callable[[int, Result], None]) -> None:

@@ -1,24 +1,33 @@
 """The `http` check."""
 
+import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
+from time import monotonic
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from pitbird.assertions.expect import Expect
-from pitbird.assertions.judge import judge_response
+from pitbird.assertions.judge import expects_its_own_end, judge_response
 from pitbird.checks.context import Context, Prepared
 from pitbird.checks.result import Result
 from pitbird.egress import messages
 from pitbird.egress.messages import DEFAULT_MAX_BODY, Header, Request, Response
 from pitbird.egress.network import IpFamily
 from pitbird.egress.urls import Url, parse_proxy, parse_url, same_site
+from pitbird.errors import InputError
 from pitbird.fields import FilePath, Json, Model, Size, Text, accepted_by, has_reference, short_for
 from pitbird.masking import Masker
 from pitbird.reasons import Failure, Reason
-from pitbird.references import References, names_in
+from pitbird.references import References
 
 EXPECTS = frozenset({"status", "body", "headers", "json", "final_url", "duration", "cert_days"})
+
+
+def _check_method(method: str) -> None:
+    if not (method.isascii() and method.isalpha()):
+        raise ValueError("expected a method such as GET or POST")
 
 
 def _check_headers(headers: dict[str, str]) -> dict[str, str]:
@@ -45,6 +54,8 @@ class Auth(Model):
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
         self.only_one_of("username", "bearer")
+        if self.bearer and self.password:
+            raise ValueError("a password goes with username, not with bearer")
         self.header()
         return self
 
@@ -68,7 +79,7 @@ class Http(Model):
 
     url: HttpUrl
     """With http:// or https://."""
-    method: Annotated[str, StringConstraints(pattern=r"^[A-Za-z-]+$", to_upper=True)] | None = None
+    method: Annotated[str, accepted_by(_check_method)] | None = None
     """GET if absent, or POST if there is a body."""
     headers: Headers | None = None
     """Sent to the URL's own origin only."""
@@ -101,13 +112,15 @@ class Http(Model):
 
     @property
     def verb(self) -> str:
-        return self.method or ("GET" if self.body is None and self.json_body is None else "POST")
+        return (self.method or "").upper() or ("GET" if self.body is None and self.json_body is None else "POST")
 
 
 HttpOrUrl = Annotated[Http, short_for(Http, "url")]
 Call = tuple[Url, Request]
 
 _PLAIN_GETS = {keep_body: Request(keep_body=keep_body) for keep_body in (False, True)}
+# Judging megabytes takes seconds, in which the loop must go on reading other checks' answers.
+_LARGE_BODY, _JUDGE = 100_000, ThreadPoolExecutor(max_workers=1)
 
 
 def prepare(http: Http, expect: Expect, references: References) -> Call:
@@ -118,6 +131,8 @@ def call_for(written: Http, references: References, *, keep_body: bool) -> Call:
     if len(written.model_fields_set) == 1 and not has_reference(written.url):
         return parse_url(written.url), _PLAIN_GETS[keep_body]
     http = references.fill(written)
+    if keep_body and http.verb == "HEAD":
+        raise InputError("the answer to a HEAD request has no body to test or save from", code="invalid_value")
     headers = [messages.header(*header) for header in (http.headers or {}).items()]
     given = {name.lower() for name, _ in headers}
     if http.auth and "authorization" not in given:
@@ -131,7 +146,7 @@ def call_for(written: Http, references: References, *, keep_body: bool) -> Call:
         method=http.verb,
         headers=tuple(headers),
         body=None if body is None else body.encode(errors="replace"),
-        body_is_secret=any(name not in references.public for name in names_in([written.body, written.json_body])),
+        body_is_secret=references.holds_secret([written.body, written.json_body]),
         follow_redirects=http.follow_redirects,
         keep_body=keep_body,
         max_body=http.max_body,
@@ -144,21 +159,26 @@ def call_for(written: Http, references: References, *, keep_body: bool) -> Call:
 
 
 async def probe(check: Prepared[Call], context: Context) -> Result:
-    url, request = check.spec
+    (url, request), started = check.spec, monotonic()
     response = await context.http.fetch(url, request, check.timeout)
-    return result_of(url, response, check.expect, context.references.masker)
+    duration = monotonic() - started
+    result = await result_of(url, response, check.expect, context.references.masker)
+    result.duration = duration
+    return result
 
 
-def result_of(asked: Url, response: Response, expect: Expect, masker: Masker) -> Result:
+async def result_of(asked: Url, response: Response, expect: Expect, masker: Masker) -> Result:
     reason, message, host = Reason.OK, f"status {response.status}", response.url.origin.host
+    left_the_site = response.url is not asked and not same_site(host, asked.origin.host)
     try:
-        judge_response(expect, response, masker)
+        if len(response.body) < _LARGE_BODY:
+            judge_response(expect, response, masker)
+        else:
+            await asyncio.get_running_loop().run_in_executor(_JUDGE, judge_response, expect, response, masker)
     except Failure as failure:
-        reason, message = failure.reason, failure.message
-        if not same_site(host, asked.origin.host):
-            message += f" (after a redirect to {host})"
+        reason, message = failure.reason, failure.message + (f" (after a redirect to {host})" if left_the_site else "")
     else:
-        if response.url is not asked and not expect.final_url and not same_site(host, asked.origin.host):
+        if left_the_site and not expects_its_own_end(expect):
             reason = Reason.OTHER_HOST
             message = f"redirects ended on another host, {host}; if that is right, say so with expect.final_url"
     details = {"http_status": response.status, "final_url": masker.mask(response.url.text)}

@@ -10,7 +10,7 @@ from pitbird.checks.context import Context, Prepared
 from pitbird.checks.result import Result
 from pitbird.checks.tcp import Host
 from pitbird.egress.messages import Timings
-from pitbird.egress.network import IpFamily, timeout_failure
+from pitbird.egress.network import IpFamily, lateness
 from pitbird.egress.urls import parse_host
 from pitbird.fields import Model, short_for
 from pitbird.reasons import Failure, Reason
@@ -59,8 +59,7 @@ async def probe(check: Prepared[Ping], context: Context) -> Result:
     wait = min(_LONGEST_WAIT_S, (check.timeout - timings.dns) / ping.count)
     round_trips = await _best_of(addresses, ping.count, wait)
     if not round_trips:
-        late = timeout_failure("", check.timeout, monotonic() - started)
-        raise late if late.reason is Reason.LATE else Failure(Reason.NO_REPLY, f"no reply from {ping.host}")
+        raise lateness(check.timeout, monotonic() - started) or Failure(Reason.NO_REPLY, f"no reply from {ping.host}")
     reason = Reason.OK if len(round_trips) == ping.count else Reason.PACKET_LOSS
     mean = sum(round_trips) / len(round_trips)
     return Result(reason, f"{len(round_trips)} of {ping.count} pings had a reply", timings, duration=mean)

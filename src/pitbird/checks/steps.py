@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from pitbird.assertions.expect import NOTHING_MORE, Expect
 from pitbird.assertions.judge import judge_measures
 from pitbird.assertions.matchers import Pattern, pattern
-from pitbird.assertions.paths import JsonPath, json_of, select
+from pitbird.assertions.paths import JsonPath, cut_body, json_of, select
 from pitbird.checks import http
 from pitbird.checks.context import Context, Prepared
 from pitbird.checks.http import HttpOrUrl
@@ -20,7 +20,7 @@ from pitbird.errors import InputError
 from pitbird.fields import Bare, Model, Text, short_for
 from pitbird.masking import Masker
 from pitbird.reasons import Failure, Reason, Status
-from pitbird.references import Name, References, names_in
+from pitbird.references import Name, names_in
 
 EXPECTS = frozenset({"duration", "cert_days"})
 
@@ -70,13 +70,11 @@ def needed_names(steps: Steps) -> set[str]:
 
 
 async def probe(check: Prepared[Steps], context: Context) -> Result:
-    deadline, cookies = monotonic() + check.timeout, Cookies()
-    saved: dict[str, str] = {}
-    references, timings = context.references.with_saved(saved), Timings()
+    visitor, timings = _Visitor(context, check.timeout), Timings()
     whole = Result(Reason.OK, f"{len(check.spec)} of {len(check.spec)} steps passed", timings)
     for number, step in enumerate(check.spec, 1):
         try:
-            result = await _take(step, references, context, cookies, saved, deadline - monotonic())
+            result = await visitor.take(step)
         except Failure as failure:
             result = Result(failure.reason, failure.message)
         except InputError as error:
@@ -86,26 +84,45 @@ async def probe(check: Prepared[Steps], context: Context) -> Result:
         whole.response, whole.details = result.response, result.details
         if result.status is not Status.UP:
             label = f"step {number} ({step.name})" if step.name else f"step {number}"
-            whole.reason, whole.message = result.reason, f"{label}: {references.masker.mask(result.message)}"
+            whole.reason, whole.message = result.reason, f"{label}: {visitor.masker.mask(result.message)}"
         if result.status in (Status.DOWN, Status.UNKNOWN):
             break
+    if whole.details:  # The last step may have saved a part of its own URL.
+        whole.details["final_url"] = visitor.masker.mask(whole.details["final_url"])
     return whole
 
 
-async def _take(
-    step: Step, references: References, context: Context, cookies: Cookies, saved: dict[str, str], timeout: float
-) -> Result:
-    expect, started = references.fill(step.expect), monotonic()
-    url, request = http.call_for(step.http, references, keep_body=bool(expect.body or expect.json_values or step.save))
-    response = await context.http.fetch(url, request, timeout, cookies)
-    result = http.result_of(url, response, expect, references.masker)
-    if result.status is not Status.DOWN:
-        judge_measures(expect, monotonic() - started, response.certificates, references.masker)
-        for name, source in (step.save or {}).items():
-            saved[name] = _extract(name, references.fill(source), response, references.masker)
-            if name not in references.public:
-                references.masker.add(saved[name])
-    return result
+class _Visitor:
+    """What the steps of one run share."""
+
+    def __init__(self, context: Context, timeout: float) -> None:
+        self._http, self._timeout, self._started = context.http, timeout, monotonic()
+        self._cookies = Cookies()
+        self._saved: dict[str, str] = {}
+        self._references = context.references.with_saved(self._saved)
+        self.masker = self._references.masker
+
+    async def take(self, step: Step) -> Result:
+        expect, started = self._references.fill(step.expect), monotonic()
+        sources = {name: self._references.fill(source) for name, source in (step.save or {}).items()}
+        reads_body = expect.body or expect.json_values or any(not source.header for source in sources.values())
+        url, request = http.call_for(step.http, self._references, keep_body=bool(reads_body))
+        response = await self._http.fetch(url, request, self._timeout, self._cookies, self._started)
+        seconds = monotonic() - started
+        result = await http.result_of(url, response, expect, self.masker)
+        if result.status in (Status.UP, Status.DEGRADED):
+            try:
+                judge_measures(expect, seconds, started, response.certificates, self.masker)
+                self._save(sources, response)
+            except Failure as failure:
+                result.reason, result.message = failure.reason, failure.message
+        return result
+
+    def _save(self, sources: dict[str, Save], response: Response) -> None:
+        for name, source in sources.items():
+            self._saved[name] = _extract(name, source, response, self.masker)
+            if name not in self._references.public:
+                self.masker.add(self._saved[name])
 
 
 def _extract(name: str, source: Save, response: Response, masker: Masker) -> str:
@@ -114,9 +131,11 @@ def _extract(name: str, source: Save, response: Response, masker: Masker) -> str
         value = next(iter(select(source.path, json_of(response, masker))), None)
     elif source.header:
         value = response.header(source.header)
+    elif response.is_cut:
+        raise cut_body(response, f"cannot save {name}")
     else:
         match = pattern(source.body).search(response.text)
         value = match and match[1 if match.groups() else 0]
-    if value is None:
+    if value in (None, ""):
         raise Failure(Reason.ASSERTION, f"cannot save {name}: nothing at {source.path or source.header or source.body}")
     return value if isinstance(value, str) else Bare(json.dumps(value))

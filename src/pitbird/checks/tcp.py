@@ -1,6 +1,7 @@
 """The `tcp` check: connect, optionally with TLS, and optionally hold a dialogue."""
 
 import asyncio
+from contextlib import suppress
 from time import monotonic
 from typing import Annotated, Any, Self
 
@@ -14,7 +15,7 @@ from pitbird.checks.result import Result
 from pitbird.egress.messages import Timings
 from pitbird.egress.network import IpFamily, timeout_failure
 from pitbird.egress.streams import dial, secure
-from pitbird.egress.urls import bracketed, parse_host
+from pitbird.egress.urls import host_and_port, parse_host
 from pitbird.fields import FilePath, Model, Port, Text, accepted_by
 from pitbird.masking import Masker
 from pitbird.reasons import Failure, Reason
@@ -74,6 +75,7 @@ class Tcp(Endpoint):
 def split_port(given: Any) -> Any:
     if not isinstance(given, str):
         return given
+    given = given.removeprefix("tcp://").removeprefix("tls://")
     host, colon, port = given.rpartition(":")
     has_port = colon and "/" not in given and (":" not in host or host.endswith("]"))
     return {"host": host, "port": port} if has_port else {"host": given}
@@ -84,6 +86,8 @@ TcpOrAddress = Annotated[Tcp, BeforeValidator(split_port, json_schema_input_type
 
 async def probe(check: Prepared[Tcp], context: Context) -> Result:
     tcp, started = check.spec, monotonic()
+    if check.expect.cert_days and not (tcp.tls or any(turn.starttls for turn in tcp.dialogue)):
+        raise Failure(Reason.INVALID, "expect.cert_days needs `tls: true`, or a turn with `starttls`")
     addresses = await context.network.addresses(parse_host(tcp.host), check.timeout, tcp.ip_family)
     conversation = _Conversation(tcp, Timings(dns=monotonic() - started), context.references.masker)
     try:
@@ -96,7 +100,7 @@ async def probe(check: Prepared[Tcp], context: Context) -> Result:
 class _Conversation:
     def __init__(self, tcp: Tcp, timings: Timings, masker: Masker) -> None:
         self._tcp, self._timings, self._masker = tcp, timings, masker
-        self._where = f"{bracketed(tcp.host)}:{tcp.port}"
+        self._where = host_and_port(tcp.host, tcp.port)
         self._result = Result(Reason.OK, "the dialogue went as expected" if tcp.dialogue else "connected", timings)
         self._unread = b""
         self.awaited = f"no connection to {self._where}"
@@ -111,7 +115,7 @@ class _Conversation:
                 await self._secure(writer)
             for number, turn in enumerate(self._tcp.dialogue, 1):
                 if turn.send:
-                    self._unread = b""
+                    await self._drop_what_has_come(reader)
                     writer.write(turn.send.encode(errors="replace"))
                     await writer.drain()
                 if turn.expect:
@@ -131,18 +135,38 @@ class _Conversation:
         self._result.certificates = await secure(writer, name, tcp.ca_file, tcp.insecure)
         self._timings.tls = monotonic() - started
 
+    async def _drop_what_has_come(self, reader: asyncio.StreamReader) -> None:
+        """The rest of an earlier reply must not pass for the next one."""
+        self._unread = b""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(0):
+                await reader.read(_MAX_REPLY * 4)
+
     async def _read_until(self, label: str, expectation: Expectation, reader: asyncio.StreamReader) -> None:
-        """A reply is judged once something has come, so that `not_contains` cannot pass on silence."""
         started, self.awaited = monotonic(), f"{label}: no reply"
-        while True:
-            mismatch = Failure(Reason.PROTOCOL, f"{label}: {self._where} closed the connection without a reply")
-            if self._unread:
-                try:
-                    return require(label, TEXT, expectation, self._unread.decode(errors="replace"), self._masker)
-                except Failure as failure:
-                    mismatch, self.awaited = failure, f"{failure.message}, and nothing more"
-            chunk = await reader.read(_MAX_REPLY - len(self._unread))
+        # Silence, or half a line, contains no error either.
+        needs_a_line = any(name.startswith("not_") for matchers in expectation for name in matchers)
+        while not (
+            self._unread and (self._unread.endswith(b"\n") or not needs_a_line) and self._meets(label, expectation)
+        ):
+            if len(self._unread) >= _MAX_REPLY:
+                raise Failure(Reason.ASSERTION, f"{label}: what was expected is not in the first {_MAX_REPLY} bytes")
+            chunk = await reader.read(_MAX_REPLY)
+            if not chunk and not self._unread:
+                raise Failure(Reason.PROTOCOL, f"{label}: {self._where} closed the connection without a reply")
             if not chunk:
-                raise mismatch
+                return self._require(label, expectation)
             self._timings.first_byte = self._timings.first_byte or monotonic() - started
-            self._unread += chunk
+            self._unread, self.awaited = self._unread + chunk, f"{label}: the reply's line did not end"
+        return None
+
+    def _meets(self, label: str, expectation: Expectation) -> bool:
+        try:
+            self._require(label, expectation)
+        except Failure as failure:
+            self.awaited = f"{failure.message}, and nothing more"
+            return False
+        return True
+
+    def _require(self, label: str, expectation: Expectation) -> None:
+        require(label, TEXT, expectation, self._unread.decode(errors="replace"), self._masker)

@@ -53,7 +53,7 @@ def _certificates() -> str:
     try:
         count = len(ssl.create_default_context(cafile=system_ca_file()).get_ca_certs())
     except OSError:
-        raise Missing(f"{system_ca_file()} holds no PEM certificate. Point SSL_CERT_FILE at a bundle of CAs.") from None
+        raise Missing(f"{system_ca_file()} is no bundle of PEM certificates. Set SSL_CERT_FILE.") from None
     return f"{count} CAs in {system_ca_file()}"
 
 

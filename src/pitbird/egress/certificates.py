@@ -1,5 +1,6 @@
 """What a server's certificates mean. OpenSSL decides on trust; this explains its answer, and finds the first to end."""
 
+import os
 import ssl
 import time
 import warnings
@@ -13,6 +14,8 @@ from pitbird.reasons import Failure, Reason
 if TYPE_CHECKING:
     from cryptography.x509 import Certificate as X509
     from cryptography.x509 import Name
+
+UNUSABLE_CA_FILE = "the CA file (`ca_file` or SSL_CERT_FILE) is missing, or holds no usable PEM certificate"
 
 _DAY = 86400
 _WARN_DAYS, _WARN_SHARE = 14, 1 / 5
@@ -52,8 +55,13 @@ class Certificate:
         return f"the certificate of {self.name} {when} ({date})"
 
 
-@cache
 def system_ca_file() -> str:
+    """Python would pass over an SSL_CERT_FILE that does not exist, and every private certificate would look bad."""
+    return os.environ.get("SSL_CERT_FILE") or _default_ca_file()
+
+
+@cache
+def _default_ca_file() -> str:
     import certifi
 
     return ssl.get_default_verify_paths().cafile or certifi.where()
@@ -101,7 +109,7 @@ def _load(pem: bytes) -> "list[X509]":
 def _trusted(ca_file: str) -> "dict[Name, list[X509]]":
     end = b"-----END CERTIFICATE-----"
     by_subject: dict[Name, list[X509]] = {}
-    for pem in Path(ca_file).read_bytes().split(end)[:-1]:
+    for pem in Path(ca_file).read_bytes().split(end)[:-1] if Path(ca_file).is_file() else ():
         try:
             (root,) = _load(pem + end)
             by_subject.setdefault(root.subject, []).append(root)

@@ -13,8 +13,9 @@ import pycurl
 from pitbird.egress.messages import Request, Response, basic_auth, header_in
 from pitbird.egress.multi import Multi
 from pitbird.egress.network import Network, timeout_failure
+from pitbird.egress.stalls import StallMeter
 from pitbird.egress.transfer import Transfer
-from pitbird.egress.urls import Url, bracketed, follow
+from pitbird.egress.urls import Url, bracketed, follow, host_and_port
 from pitbird.reasons import Failure, Reason
 
 MAX_REDIRECTS = 20
@@ -32,17 +33,24 @@ class HttpClient:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._multi = Multi()
+        self._stall_meter = StallMeter()
         self._idle: list[Transfer] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self._stall_meter.close()
         self._multi.close()
 
-    async def fetch(self, url: Url, request: Request, timeout: float, cookies: Cookies | None = None) -> Response:
-        """Raises a Failure if there is no complete answer. `cookies` are sent, and updated in place."""
-        started, home = monotonic(), url.origin
+    async def fetch(
+        self, url: Url, request: Request, timeout: float, cookies: Cookies | None = None, started: float | None = None
+    ) -> Response:
+        """Raises a Failure if there is no complete answer. `cookies` are sent, and updated in place.
+
+        The timeout counts from `started`, a `monotonic` time, where several requests share it.
+        """
+        started, home = started or monotonic(), url.origin
         if cookies is None:
             cookies = []
         if url.credentials and not any(name.lower() == "authorization" for name, _ in request.headers):
@@ -74,14 +82,20 @@ class HttpClient:
             error, detail = await self._multi.start(transfer.handle)
             if request.proxy and (failure := transfer.proxy_failure(url, request.proxy, error)):
                 raise failure
+            if not error and not _has_all_headers(transfer.header_lines):
+                raise Failure(
+                    Reason.PROTOCOL, f"{host_and_port(url.origin.host, url.origin.port)} broke off within the headers"
+                )
             if not error or transfer.is_cut:
                 return transfer.response(url, dns_s)
             if error == pycurl.E_OPERATION_TIMEDOUT:
                 raise timeout_failure(transfer.awaited(url), timeout, monotonic() - started)
             if _ended_without_goodbye(error, detail, transfer.header_lines):
                 return transfer.response(url, dns_s)
-            if error != pycurl.E_BAD_CONTENT_ENCODING or not _is_no_compression(transfer.header_lines, request):
+            if error != pycurl.E_BAD_CONTENT_ENCODING or not _is_no_compression(transfer.header_lines):
                 raise transfer.failure(url, error, detail)
+            if request.method != "GET" or not request.decode:
+                raise Failure(Reason.UNSUPPORTED, "cannot read the body, whose Content-Encoding names no compression")
         finally:
             self._multi.stop(transfer.handle)
             cookies[:] = transfer.clear()
@@ -100,18 +114,22 @@ class HttpClient:
         return [] if dialled.is_address else [f"+{dialled.host}:{dialled.port}:{','.join(map(bracketed, addresses))}"]
 
 
+def _has_all_headers(lines: list[bytes]) -> bool:
+    return b"\r\n" in lines or b"\n" in lines
+
+
 def _ended_without_goodbye(error: int, detail: str, lines: list[bytes]) -> bool:
     """Old servers end a body by closing the connection, with no TLS notice. Browsers accept that, and libcurl not."""
-    if error != pycurl.E_RECV_ERROR or "eof" not in detail.lower() or not lines or lines[-1].strip():
+    if error != pycurl.E_RECV_ERROR or "eof" not in detail.lower() or not _has_all_headers(lines):
         return False
     is_framed = header_in(lines, "content-length") or header_in(lines, "transfer-encoding")
     return lines[0].startswith(b"HTTP/1") and not is_framed
 
 
-def _is_no_compression(lines: list[bytes], request: Request) -> bool:
+def _is_no_compression(lines: list[bytes]) -> bool:
     """Browsers ignore `Content-Encoding: UTF-8` and the like. libcurl stops, so a GET is made again."""
     encoding = (header_in(lines, "content-encoding") or "").lower()
-    return request.method == "GET" and request.decode and not re.search("gzip|deflate|br|zstd", encoding)
+    return not re.search("gzip|deflate|br|zstd", encoding)
 
 
 def _target_of(redirect: Response) -> Url | None:

@@ -76,7 +76,10 @@ class Response:
         if self._text is None:
             import w3lib.encoding
 
-            self._text = w3lib.encoding.html_to_unicode(self.content_type, self.body)[1]
+            # A browser looks for a <meta> tag in markup only. Of two charsets, the first counts.
+            is_markup = "ml" in self.content_type or not self.content_type
+            declared = self.content_type if is_markup else self.content_type + "; charset=utf-8"
+            self._text = w3lib.encoding.html_to_unicode(declared, self.body)[1]
         return self._text
 
 

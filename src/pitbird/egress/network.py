@@ -6,6 +6,7 @@ from typing import Literal
 
 from pitbird.egress.policy import AddressPolicy
 from pitbird.egress.resolver import Lookup, Resolver, system_lookup
+from pitbird.egress.stalls import stalled_within
 from pitbird.egress.urls import Origin, Url, is_address, parse_proxy
 from pitbird.reasons import Failure, Reason
 from pitbird.units import format_duration
@@ -24,7 +25,6 @@ _OUR_ERRORS = {
     errno.EPERM,
     errno.EACCES,
 }
-_LATE_AFTER_S = 2.0
 
 
 class Network:
@@ -39,6 +39,8 @@ class Network:
         found = [host] if is_address(host) else await self._resolver.resolve(host, timeout)
         if family != "any":
             found = [address for address in found if (":" in address) == (family == "ipv6")]
+            if not found and is_address(host):
+                raise Failure(Reason.INVALID, f"ip_family is {family}, but {host} is not such an address")
             if not found:
                 raise Failure(Reason.DNS, f"{host} has no {family.replace('ip', 'IP')} address")
         if self.policy is None:
@@ -75,8 +77,13 @@ def connect_failure(number: int, where: str) -> Failure:
     return Failure(Reason.CONNECT, f"cannot connect to {where}: {os.strerror(number).lower() if number else 'refused'}")
 
 
+def lateness(timeout: float, elapsed: float) -> Failure | None:
+    """A process that was held up finds its deadline passed through no fault of the target."""
+    held_up = max(stalled_within(elapsed), elapsed - timeout)
+    if held_up <= min(2.0, max(0.5, timeout / 4)):
+        return None
+    return Failure(Reason.LATE, f"pitbird itself was held up for {held_up:.1f} s, and may have missed the answer")
+
+
 def timeout_failure(what: str, timeout: float, elapsed: float) -> Failure:
-    """A process that was suspended or starved finds its deadline passed through no fault of the target."""
-    if elapsed > timeout + _LATE_AFTER_S:
-        return Failure(Reason.LATE, f"pitbird was held up, and saw the deadline {elapsed - timeout:.0f} s late")
-    return Failure(Reason.TIMEOUT, f"{what} within {format_duration(round(timeout, 2))}")
+    return lateness(timeout, elapsed) or Failure(Reason.TIMEOUT, f"{what} within {format_duration(round(timeout, 2))}")

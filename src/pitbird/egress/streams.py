@@ -6,7 +6,7 @@ import ssl
 from contextlib import suppress
 from functools import lru_cache
 
-from pitbird.egress.certificates import Certificate, chain_in_use, system_ca_file, verify_failure
+from pitbird.egress.certificates import UNUSABLE_CA_FILE, Certificate, chain_in_use, system_ca_file, verify_failure
 from pitbird.egress.network import connect_failure
 from pitbird.reasons import Failure, Reason
 
@@ -77,5 +77,5 @@ def _context(ca_file: str, insecure: bool) -> ssl.SSLContext:
     try:
         context.load_verify_locations(ca_file)
     except OSError:
-        raise Failure(Reason.INVALID, "the CA file holds no usable PEM certificate") from None
+        raise Failure(Reason.INVALID, UNUSABLE_CA_FILE) from None
     return context

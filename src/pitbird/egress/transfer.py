@@ -3,10 +3,10 @@
 import pycurl
 
 from pitbird import __version__
-from pitbird.egress.certificates import Certificate, chain_in_use, system_ca_file, verify_failure
+from pitbird.egress.certificates import UNUSABLE_CA_FILE, Certificate, chain_in_use, system_ca_file, verify_failure
 from pitbird.egress.messages import Request, Response, Timings
 from pitbird.egress.network import connect_failure
-from pitbird.egress.urls import Url, bracketed
+from pitbird.egress.urls import Url, host_and_port
 from pitbird.reasons import Failure, Reason
 
 USER_AGENT = f"Mozilla/5.0 (compatible; pitbird/{__version__})"
@@ -28,7 +28,7 @@ _FIXED_OPTIONS: dict[int, int | str] = {
 }
 _FAMILIES = {"any": pycurl.IPRESOLVE_WHATEVER, "ipv4": pycurl.IPRESOLVE_V4, "ipv6": pycurl.IPRESOLVE_V6}
 _UNUSABLE_FILES = {
-    pycurl.E_SSL_CACERT_BADFILE: "the CA file holds no usable PEM certificate",
+    pycurl.E_SSL_CACERT_BADFILE: UNUSABLE_CA_FILE,
     pycurl.E_SSL_CERTPROBLEM: "the client certificate or its key is not usable",
     pycurl.E_BAD_FUNCTION_ARGUMENT: "the client certificate's key or another setting is not usable",
 }
@@ -38,6 +38,7 @@ _BROKEN_ANSWERS = {
     pycurl.E_BAD_CONTENT_ENCODING: "sent a body that is not encoded as its Content-Encoding says",
     pycurl.E_UNSUPPORTED_PROTOCOL: "did not answer in HTTP",
 }
+_SOCKS_ERROR = 97
 _NO_ADDRESSES: list[str] = []
 
 
@@ -79,8 +80,7 @@ class Transfer:
 
     def _keep(self, chunk: bytes) -> int | None:
         self._chunks.append(chunk[: self._room])
-        self._room -= len(chunk)
-        return 0 if self._room < 0 else None
+        return self._count(chunk)
 
     def _count(self, chunk: bytes) -> int | None:
         self._room -= len(chunk)
@@ -149,13 +149,14 @@ class Transfer:
             return Failure(Reason.CONNECT, f"the proxy cannot connect to {_where(url)} (it answered {tunnel_status})")
         if tunnel_status >= 300 or info(pycurl.RESPONSE_CODE) == 407:
             return Failure(Reason.PROXY, f"the proxy {_where(proxy)} refused us with {tunnel_status or 407}")
-        if number and not tunnel_status and not info(pycurl.CONNECT_TIME):
-            return Failure(Reason.PROXY, f"no connection through the proxy {_where(proxy)}")
+        is_tunnel = url.origin.scheme == "https" and proxy.origin.scheme.startswith("http")
+        if number and not tunnel_status and (is_tunnel or not info(pycurl.CONNECT_TIME) or number == _SOCKS_ERROR):
+            return Failure(Reason.PROXY, f"no connection to {_where(url)} through the proxy {_where(proxy)}")
         return None
 
 
 def _where(url: Url) -> str:
-    return f"{bracketed(url.origin.host)}:{url.origin.port}"
+    return host_and_port(url.origin.host, url.origin.port)
 
 
 def _options_for(request: Request) -> dict[int, object]:

@@ -6,6 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urljoin
 
+from pitbird.masking import KEPT_IN_URLS
+
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _PROXY_PORTS = _DEFAULT_PORTS | {"socks5": 1080, "socks5h": 1080}
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://([^/\\?#]*)([^#]*)(#.*)?", re.DOTALL)
@@ -75,7 +77,11 @@ def is_address(host: str) -> bool:
 
 
 def bracketed(host: str) -> str:
-    return f"[{host}]" if ":" in host else host
+    return f"[{host}]" if ":" in host and host[0] != "[" else host
+
+
+def host_and_port(host: str, port: int | str) -> str:
+    return f"{bracketed(host)}:{port}"
 
 
 def _parse(text: str, is_proxy: bool) -> Url:
@@ -85,7 +91,7 @@ def _parse(text: str, is_proxy: bool) -> Url:
     scheme, authority, target, fragment = match.groups("")
     origin, credentials = _parse_authority(scheme, authority, is_proxy)
     if _NEEDS_ESCAPE.search(target):
-        target = quote(_with_forward_slashes(target), safe="!$%&'()*+,/:;=?@[]^`{|}", errors="surrogateescape")
+        target = quote(_with_forward_slashes(target), safe=KEPT_IN_URLS, errors="surrogateescape")
     return Url(origin, origin.text + (target if target[:1] == "/" else "/" + target), credentials, fragment)
 
 

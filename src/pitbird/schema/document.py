@@ -11,9 +11,9 @@ from typing import Any
 import yaml
 
 from pitbird.errors import InputError
-from pitbird.fields import Bare
+from pitbird.fields import MAX_DEPTH, Bare, is_deeper_than
 from pitbird.schema.syntax import likely_cause
-from pitbird.schema.yaml_reader import MAX_DEPTH, TOO_DEEP, Refusal, is_deeper_than, read_yaml
+from pitbird.schema.yaml_reader import TOO_DEEP, Refusal, read_yaml
 from pitbird.units import format_size
 
 MAX_BYTES = 64_000_000
@@ -46,6 +46,9 @@ class Document:
     def add_problem(self, place: Place, message: str) -> None:
         where = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).removeprefix(".")
         self.problems.append(Problem(self._line_of(place), f"{where}: {message}" if where else message))
+
+    def may_hold(self, part: bytes) -> bool:
+        return part in self._content
 
     def raise_problems(self) -> None:
         if self.problems:

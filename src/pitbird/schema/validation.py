@@ -10,9 +10,20 @@ from typing_extensions import is_typeddict
 
 from pitbird.fields import ID_PATTERN
 from pitbird.schema.document import Document, Place
+from pitbird.units import format_duration
 
 AnyModel = TypeVar("AnyModel", bound=BaseModel)
 
+# What people who come from other monitors write, and our word for it.
+_PEERS_WORDS = {
+    "endpoints": "monitors",
+    "url": "http",
+    "conditions": "expect",
+    "interval": "every",
+    "alerts": "notify",
+    "retries": "fail_after",
+    "enabled": "paused",
+}
 _EXPECTED = {
     "dict_type": "a map of keys and values",
     "model_type": "a map of keys and values",
@@ -66,7 +77,8 @@ def _describe(detail: ErrorDetails, model: type[BaseModel]) -> str:
         return "unknown key, which holds a no-break space; use plain spaces"
     if kind == "extra_forbidden":
         valid = sorted(_keys_at(model, location[:-1]))
-        nearest = get_close_matches(str(location[-1]).lower(), valid, n=1)
+        key = str(location[-1]).lower()
+        nearest = [_PEERS_WORDS[key]] if _PEERS_WORDS.get(key) in valid else get_close_matches(key, valid, n=1)
         return f"unknown key; did you mean {nearest[0]!r}?" if nearest else f"unknown key; use {', '.join(valid)}"
     if kind == "missing":
         return f"needs {location[-1]!r}"
@@ -76,6 +88,8 @@ def _describe(detail: ErrorDetails, model: type[BaseModel]) -> str:
         return "must not be empty"
     if kind == "string_pattern_mismatch" and detail["ctx"]["pattern"] == ID_PATTERN:
         return "an id takes up to 128 letters, digits, '_', '-' and '.'; put other text in `name`"
+    if kind == "greater_than_equal" and str(detail["input"]).endswith("s"):
+        return f"must be at least {format_duration(detail['ctx']['ge'])}"
     return detail["msg"].removeprefix("Value error, ").replace("Input should", "should")
 
 

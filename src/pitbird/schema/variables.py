@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from pitbird.errors import InputError
@@ -23,16 +23,29 @@ def local_references(variables: Mapping[str, Variable], folder: Path) -> Referen
     """The environment, then `.env` beside the manifest, then `.env` in the working directory, then `variables`."""
     values = _read_env_file(Path(".env")) | _read_env_file(folder / ".env") | dict(os.environ)
     public = {name for name, variable in variables.items() if not variable.secret}
-    references = References(values, public, folder)
     unfilled = {name: v.value for name, v in variables.items() if name not in values and v.value is not None}
-    while ready := [name for name, text in unfilled.items() if names_in(text) <= values.keys()]:
-        for name in ready:
-            values[name] = str(references.fill_text(unfilled.pop(name)))
-    waiting_for = {name: references.unset_among(names_in(text)) for name, text in unfilled.items()}
+    waiting_for: dict[str, set[str]] = {}
+    references = References(values, public, folder, waiting_for=waiting_for)
+    for name in _in_order_of_need(unfilled):
+        if unset := references.unset_among(names_in(unfilled[name])):
+            waiting_for[name] = unset
+            continue
+        if references.holds_secret(unfilled[name]):
+            public.discard(name)
+        values[name] = str(references.fill_text(unfilled[name]))
     for name, variable in variables.items():
         if variable.secret and name in values:
             references.masker.add(values[name])  # A target may echo it to a check that does not use it.
-    return replace(references, waiting_for=waiting_for)
+    return references
+
+
+def _in_order_of_need(texts: dict[str, str]) -> list[str]:
+    """`TOKEN: ${TOKEN}` is no circle: it asks the environment."""
+    needs = {name: (names_in(text) & texts.keys()) - {name} for name, text in texts.items()}
+    try:
+        return list(TopologicalSorter(needs).static_order())
+    except CycleError as error:
+        raise InputError(f"Variables refer to each other: {' -> '.join(error.args[1])}.", code="invalid_file") from None
 
 
 def _read_env_file(path: Path) -> dict[str, str]:

@@ -9,34 +9,21 @@ from typing import Any
 
 import yaml
 
-from pitbird.fields import Bare
+from pitbird.fields import MAX_DEPTH, Bare, is_deeper_than
 
-MAX_DEPTH = 64
 MAX_VALUES = 5_000_000
 TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 
 _WORDS: dict[str, Bare | None] = dict.fromkeys(("", "~", "null", "Null", "NULL")) | {
     word: Bare(word) for word in ("true", "True", "TRUE", "false", "False", "FALSE")
 }
-_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
 _MERGE_KEY = "<<"
 
 
 def read_yaml(content: bytes, report: Callable[[int, str], None]) -> Any:
     """`report` gets the line and the message of each mistake that does not stop the reading."""
     return _Builder(content, report).document()
-
-
-def is_deeper_than(data: Any, depth: int) -> bool:
-    level = [data]
-    for _ in range(depth + 1):
-        level = [
-            item
-            for value in level
-            if isinstance(value, (dict, list))
-            for item in (value.values() if isinstance(value, dict) else value)
-        ]
-    return bool(level)
 
 
 class Refusal(Exception):

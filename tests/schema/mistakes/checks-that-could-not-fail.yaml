@@ -8,9 +8,11 @@ monitors:
     http: https://shop.example
     expect:
       body: {contains: ""} #! must not be empty
-      final_url: {} #! must not be empty
+      final_url: {not_equals: /login} #! is compared with the whole URL
+      json: {} #! is empty
       headers:
         server: [a, b] #! takes one text here
+        "Server:": {exists: false} #! a header's name
   f:
     http: https://shop.example
     expect:

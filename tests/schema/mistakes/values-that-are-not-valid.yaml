@@ -3,7 +3,7 @@ monitors:
   a:
     http: shop.example #! starts with http:// or https://
     timeout: 10 #! a duration with a unit
-    every: 500ms #! greater than or equal to 1
+    every: 500ms #! at least 1s
     expect:
       status: OK #! such as 200 or 2xx
       body: {matches: "(?=x)"} #! not a valid RE2 pattern

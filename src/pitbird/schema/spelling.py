@@ -1,0 +1,27 @@
+"""Finds what was meant as a reference but is none, with its line, before any check runs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pitbird.references import misspelled_reference
+from pitbird.schema.document import Document, Place
+
+# Not `guards`, whose commands are for a shell, in which `${NAME:-default}` is right.
+_SECTIONS = ("variables", "notifications", "shared_steps", "monitors", "tests")
+
+
+def check_references(document: Document) -> None:
+    if not document.may_hold(b"$"):
+        return
+    for section in _SECTIONS:
+        for place, text in _texts(document.data.get(section), (section,)):
+            if mistake := misspelled_reference(text):
+                document.add_problem(place, mistake)
+
+
+def _texts(value: Any, place: tuple[str | int, ...]) -> Iterator[tuple[Place, str]]:
+    if isinstance(value, str):
+        yield place, value
+    elif isinstance(value, (dict, list)):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _texts(item, (*place, key))
