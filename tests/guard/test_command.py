@@ -15,7 +15,7 @@ from pitbird.guard.record import Acting, Paged, read_record
 from tests.guard.world import DEPLOY, ROLLBACK, lines, watch, write_manifest
 from tests.support.command import PITBIRD
 
-QUICK = ("--tolerate", "0s", "--warmup", "0s", "--max-rate", "50", "--verify", "4s", "--latency-above", "1000")
+QUICK = ("--tolerate", "0s", "--warmup", "0s", "--max-rate", "50", "--verify", "4s", "--latency-above", "20")
 URL = "http://shop.invalid/"
 
 

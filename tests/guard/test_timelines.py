@@ -48,6 +48,13 @@ def test_a_release_that_is_far_quicker_than_its_limit_is_promoted(latency_s):
     assert verdict(Timeline(USUAL).read(100, probes(50, latency_s=latency_s))) == "promote"
 
 
+def test_a_service_that_answers_within_a_millisecond_is_promoted_with_no_regression():
+    quick = probes(50, latency_s=0.0004)
+    timeline = Timeline(Baseline(at=0, origin="measured", counts={"api": quick.canary})).read(100, quick)
+    finished = finish(timeline.add(Decided, decision=verdict(timeline), reason="fine").state, timeline.now)
+    assert (finished.outcome, finished.regression) == ("promoted", None)
+
+
 def test_a_clear_regression_under_the_limit_is_promoted_and_reported():
     usual = Baseline(at=0, origin="measured", counts={"the metrics": Block(100_000, 100)})
     timeline = Timeline(usual, feeds=[METRICS], duration_s=300)

@@ -128,7 +128,7 @@ class Watched:
 
 async def watch(clock, target, *, dry_run=False, file=None, **settings):
     # Latencies are real ones, which a loaded machine stretches.
-    settings["latency_above"] = 1000
+    settings["latency_above"] = 20
     if "://" in target:
         settings = {"rollback": ROLLBACK, "duration": 100} | settings
     plan, said = make_plan(Options(target, file and Path(file), dry_run=dry_run, settings=settings)), []

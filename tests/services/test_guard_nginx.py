@@ -112,11 +112,11 @@ class Stage:
 
 SHARES = {
     "bad": lambda seconds: 0.3,
-    "blip": lambda seconds: 1 if 15 <= seconds < 19 else 0.002,
+    "blip": lambda seconds: 1 if 11 <= seconds < 14 else 0.002,
     "ramp": lambda seconds: min(0.075, 0.005 * seconds),
 }
-SHORT = {"baseline": "8s", "warmup": "5s", "tolerate": "5s", "verify": "30s", "latency_above": 1000}
-DURATIONS = {"bad": "2m", "blip": "40s", "ramp": "2m"}
+SHORT = {"baseline": "8s", "warmup": "5s", "tolerate": "5s", "verify": "30s", "latency_above": 20}
+DURATIONS = {"bad": "2m", "blip": "50s", "ramp": "2m"}
 
 
 @pytest.fixture(scope="module")

@@ -134,8 +134,13 @@ def _ending(state: State, now: float) -> Decided | None:
         return inconclusive(
             "the service is healthy, but the guard was killed during the deploy and cannot tell if it ended"
         )
-    reasons = (about(state, trail, trail.judge.conclude().reason) for trail in trails)
-    return Decided(at=now, decision="promote", reason="; ".join(reasons))
+    return Decided(at=now, decision="promote", reason="; ".join(_praise(state, trail) for trail in trails))
+
+
+def _praise(state: State, trail: JudgedTrail) -> str:
+    total = trail.total()
+    had_blips = total.errors > state.header.policy.rollback_above * total.requests
+    return about(state, trail, trail.judge.conclude().reason + ("; blips account for the excess" if had_blips else ""))
 
 
 def _is_in_doubt(state: State, trail: JudgedTrail) -> bool:

@@ -65,10 +65,10 @@ class JudgedTrail(Trail):
 
     def __init__(self, feed: Feed, policy: Policy, history: Block | None, has_arrived: bool) -> None:
         super().__init__(feed)
-        self.history = history
+        self.history = on_scale(history, policy, history)
         self.steps: list[Step] = []
         self.smear_s = 0.0
-        self.judge, self.assessment = Judge(policy, history, feed.kind), _NOTHING_YET
+        self.judge, self.assessment = Judge(policy, self.history, feed.kind), _NOTHING_YET
         self._policy, self._has_arrived = policy, has_arrived
 
     def add(self, sample: Sample) -> None:
@@ -82,7 +82,8 @@ class JudgedTrail(Trail):
             self.judge = Judge(widened(self._policy, self.smear_s), self.history, self.feed.kind)
             for step in self.steps:
                 self.judge.feed(step)
-        self.add_step(Step(sample.seconds, on_scale(canary, self._policy, self.history), sample.control))
+        canary, control = (on_scale(block, self._policy, self.history) for block in (canary, sample.control))
+        self.add_step(Step(sample.seconds, canary, control))
 
     def add_step(self, step: Step) -> None:
         self.steps.append(step)
@@ -94,7 +95,8 @@ def on_scale(block: Block | None, policy: Policy, history: Block | None) -> Bloc
     if not (block and block.latency_sum_s):
         return block
     usual_s = history.latency_sum_s / history.timed if history and history.latency_sum_s and history.timed else 0.0
-    return replace(block, latency_sum_s=max(block.latency_sum_s, block.timed * policy.latency_limit(usual_s) / 20))
+    floor_s = min(policy.latency_limit(usual_s) / 20, max(usual_s, policy.latency_margin_s / 20))
+    return replace(block, latency_sum_s=max(block.latency_sum_s, block.timed * floor_s))
 
 
 def widened(policy: Policy, smear_s: float) -> Policy:
