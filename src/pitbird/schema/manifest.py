@@ -16,6 +16,7 @@ from pitbird.schema.groups import Job, Requirement, StatusPage
 from pitbird.schema.guards import Guard, GuardId
 from pitbird.schema.links import check_links
 from pitbird.schema.monitors import Defaults, Monitor
+from pitbird.schema.spelling import check_references
 from pitbird.schema.validation import validate
 from pitbird.schema.variables import Variable
 
@@ -77,4 +78,5 @@ def load_manifest(path: Path) -> Manifest:
         raise InputError(f"{path} is empty. `pitbird init --force` writes a starter.", code="invalid_file")
     if isinstance(document.data, dict):
         check_links(document)
+        check_references(document)
     return validate(document, Manifest)
