@@ -1,0 +1,75 @@
+"""Opens the window, and waits until the person closes it or a signal comes."""
+
+import asyncio
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import BrowserContext, Error
+
+from pitbird.browser.pool import BrowserPool
+from pitbird.egress.urls import parse_url
+from pitbird.errors import CannotTellError
+from pitbird.reasons import Failure, Reason
+from pitbird.recorder.recording import Recording
+from pitbird.recorder.session import Session
+
+_STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_CLOSE_WITHIN_S = 15
+
+
+async def record(url: str, *, insecure: bool, on_ready: Callable[[], None], keep: Callable[[Recording], None]) -> int:
+    """Calls `keep` before the browser is closed, which may hang. Returns the signal that ended it, or 0."""
+    stopped: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+    for number in _STOPS:
+        stopped.get_loop().add_signal_handler(number, _note, stopped, number)
+    pool, recording, is_kept = BrowserPool(headed=True), Recording(url), False
+    try:
+        async with pool.context(**_options(url, insecure)) as context:
+            await _watch(context, recording, stopped, on_ready)
+            is_kept = True
+            keep(recording)
+    except Failure as failure:
+        message = failure.message.replace("set `insecure`", "pass --insecure")
+        message = message if failure.reason is Reason.NO_BROWSER else f"Nothing was recorded: {message}."
+        raise CannotTellError(message, code=failure.reason) from None
+    except Error:
+        if not is_kept:
+            raise CannotTellError("The browser ended before the first page.", code=Reason.NO_BROWSER) from None
+    finally:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(pool.close(), _CLOSE_WITHIN_S)
+    return stopped.result() if stopped.done() else 0
+
+
+def _note(stopped: asyncio.Future[int], number: int) -> None:
+    if not stopped.done():
+        stopped.set_result(number)
+
+
+def _options(address: str, insecure: bool) -> dict[str, Any]:
+    url = parse_url(address)
+    options: dict[str, Any] = {"ignore_https_errors": insecure}
+    if url.credentials:
+        username, password = url.credentials
+        options["http_credentials"] = {"username": username, "password": password, "origin": url.origin.text}
+    return options
+
+
+async def _watch(
+    context: BrowserContext, recording: Recording, stopped: asyncio.Future[int], on_ready: Callable[[], None]
+) -> None:
+    session = Session(context, recording)
+
+    async def until_closed() -> None:
+        await session.open()
+        on_ready()
+        await session.ended.wait()
+
+    watching = asyncio.create_task(until_closed())
+    either: list[asyncio.Future[Any]] = [watching, stopped]
+    await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+    if not watching.cancel():
+        watching.result()
+    await session.finish()

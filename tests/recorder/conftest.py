@@ -1,0 +1,17 @@
+import pytest_asyncio
+
+from pitbird.browser.pool import BrowserPool
+from tests.recorder.person import Person
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def browsers():
+    pool = BrowserPool()
+    yield pool
+    await pool.close()
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def person(browsers):
+    async with browsers.context() as context:
+        yield Person(context)
