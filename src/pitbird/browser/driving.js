@@ -49,18 +49,24 @@ SUITS.totp = SUITS.fill;
 /** The control that an action on this element means: text stands for its button, a label or a wrapper for its field. */
 function controlFor(element, action) {
   const suits = SUITS[action];
-  if (!suits) return closest(element, isControl) ?? element;
+  if (!suits) {
+    const text = plain(textOf(element));
+    const isAllOfIt = (one) => isControl(one) && text && plain(textOf(one)) === text;
+    return closest(element, isControl) ?? allElements(element).find(isAllOfIt) ?? element;
+  }
   const labelled = closest(element, (one) => tagOf(one) === "label")?.control;
   const inside = allElements(element).filter((one) => suits(one) && isVisible(one));
   return [element, labelled, inside.length === 1 && inside[0]].find((one) => one && suits(one));
 }
+
+const wasTypedInto = remembered((scope) => controlsIn(scope).some((one) => typedInto.has(one)));
 
 /** Of several matches, those that a person at this point of the flow would take. */
 function narrowed(elements) {
   const preferences = [
     isControl,
     (element) => closest(element, (one) => fitsCss(one, ":modal, [aria-modal=true]")),
-    (element) => membersWith(element).some((one) => typedInto.has(one)),
+    (element) => wasTypedInto(scopeOf(element)),
   ];
   for (const prefers of preferences) {
     const preferred = elements.length > 1 ? elements.filter(prefers) : [];
@@ -85,6 +91,10 @@ function isEnabled(element) {
 
 const isMessage = (element) =>
   fitsCss(element, "[role=alert], [role=status], [aria-live], [class*=toast i], [class*=snackbar i], [class*=flash i]");
+const isLinkInRow = (element) =>
+  roleOf(element) === "link" &&
+  Boolean(closest(element, (one) => ROWS.has(roleOf(one)))) &&
+  !closest(element, (one) => roleOf(one) === "navigation");
 const valueOf = (element) => (element.isContentEditable ? element.textContent : element.value);
 const isTicked = (element) => element.checked ?? element.ariaChecked === "true";
 
@@ -95,6 +105,7 @@ function described(element) {
     id: idOf(element),
     role: roleOf(element),
     name: plain(control ? nameOf(element) : textOf(element).slice(0, 500)),
+    is_named_by_copy: !control || isLinkInRow(element),
     place,
     position,
     is_field: isField(element),
@@ -106,22 +117,30 @@ function described(element) {
     is_only_submit: isOnlySubmit,
     was_used: typedInto.has(element) || clicked.has(element),
     form_was_typed_into: members.some((one) => typedInto.has(one)),
-    form_lacks_a_value: members.some((one) => isField(one) && isRequired(one) && one.validity?.valueMissing),
+    form_lacks_a_value: members.some((one) => one.validity?.valueMissing),
   };
 }
 
-const SECRET = "password|passphrase|credential|passwort|kennwort|zugangsdaten|mot de passe|identifiants|contraseña|" +
-  "credenciales|senha|credenciais|credenziali|wachtwoord|hasło|lösenord|пароль|パスワード|密码|密碼|비밀번호";
-const WRONG = "incorrect|invalid|wrong|bad|not (?:correct|valid|right|recogni[sz]ed)|n[o'’]t (?:right|match)|rejected|" +
-  "expired|falsch|ungültig|erroné|inválid|incorret|errat|non valid|onjuist|ongeldig|nieprawidłow|fel|неверн|正しくありません|" +
-  "間違|错误|錯誤|不正确|잘못";
+const anyOf = (...rows) => `(?:${rows.join("|")})`;
+const SECRET = anyOf(
+  "password|passphrase|credential|passwort|kennwort|zugangsdaten|mot de passe|identifiants|contraseña|credenciales",
+  "senha|credenciais|credenziali|wachtwoord|hasło|lösenord|пароль|パスワード|密码|密碼|비밀번호",
+);
+const WRONG = "(?<![a-z])" + anyOf(
+  "incorrect|invalid|wrong|bad|not (?:correct|valid|right|recogni[sz]ed)|n[o'’]t (?:right|match)|rejected|expired",
+  "falsch|ungültig|erroné|inválid|incorret|errat|non valid|onjuist|ongeldig|nieprawidłow|fel|неверн",
+  "正しくありません|間違|错误|錯誤|不正确|잘못",
+);
 const REJECTION = new RegExp(
-  `(?:${SECRET}).{0,40}?(?<![a-z])(?:${WRONG})|(?<![a-z])(?:${WRONG})(?![^.!]*(?:token|captcha))[^.!]{0,50}?(?:${SECRET})|` +
-    "(?:do|does|did)n['’]t match|invalid (?:login|sign.?in)|(?:log.?in|sign.?in|authentication) failed|" +
+  anyOf(
+    `${SECRET}.{0,40}?${WRONG}`,
+    `${WRONG}(?![^.!]*(?:token|captcha))[^.!]{0,50}?${SECRET}`,
+    "(?:do|does|did)n['’]t match|invalid (?:login|sign.?in)|(?:log.?in|sign.?in|authentication) failed",
     "account (?:is|has been|was) (?:\\w+ )?(?:locked|disabled|suspended)",
+  ),
   "giu",
 );
-const OUTAGE = /unavailable|maintenance|timed? ?out|(?:server|internal|database|network) error|unreachable|went wrong/gi;
+const OUTAGE = /unavailable|unreachable|maintenance|timed? ?out|(server|internal|database|network) error|went wrong/gi;
 
 /** How often the page speaks of a wrong password, and of an outage. Its text stays here. */
 function wording() {
@@ -184,13 +203,15 @@ function fill(element, text) {
   const isBox = (one) => isTypable(one) && one.maxLength === 1 && isVisible(one);
   if (!isBox(element) || text.length < 2) return typeInto(element, text);
   const boxes = allElements(scopeOf(element)).filter(isBox);
+  memory.clear();
   const rest = boxes.slice(boxes.indexOf(element));
   return [...text].every((character, position) => rest[position] && typeInto(rest[position], character));
 }
 
 function choose(element, wanted) {
   const options = [...element.options].filter((option) => !option.disabled);
-  const option = options.find((one) => plain(one.label) === plain(wanted)) ?? options.find((one) => one.value === wanted);
+  const labelled = options.find((one) => plain(one.label) === plain(wanted));
+  const option = labelled ?? options.find((one) => one.value === wanted);
   if (!option) return false;
   element.selectedIndex = option.index;
   typedInto.add(element);
@@ -199,7 +220,8 @@ function choose(element, wanted) {
 }
 
 function textNodes(node = document.documentElement) {
-  return node instanceof Text ? [node] : node instanceof Element ? childrenOf(node).flatMap((one) => textNodes(one)) : [];
+  if (node instanceof Text) return [node];
+  return node instanceof Element ? childrenOf(node).flatMap((one) => textNodes(one)) : [];
 }
 
 /** An element that was seen in another document is gone. */
@@ -211,6 +233,8 @@ const api = {
       return look(request);
     } catch {
       return "unreadable";
+    } finally {
+      memory.clear();
     }
   },
   face: (key) => held(key) && (faceOf(held(key)) ?? held(key)),
@@ -228,4 +252,5 @@ const api = {
   },
 };
 // A frame's first, empty document shares its window with the one that follows.
-if (!(Symbol.for("pitbird") in window)) Object.defineProperty(window, Symbol.for("pitbird"), { value: Object.freeze(api) });
+const KEY = Symbol.for("pitbird");
+if (!(KEY in window)) Object.defineProperty(window, KEY, { value: Object.freeze(api) });

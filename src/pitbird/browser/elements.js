@@ -113,7 +113,8 @@ function labelsOf(element) {
   const labelledBy = parts.map((part) => contentOf(part, true).trim() || part.textContent).join(" ");
   const own = [labelledBy, element.getAttribute("aria-label") ?? "", ...[...(element.labels ?? [])].map(labelText)];
   const labels = own.map(tidy).filter(Boolean);
-  return labels.length || !isField(element) ? labels : [tidy(element.getAttribute("placeholder") ?? "")].filter(Boolean);
+  const placeholder = isField(element) && tidy(element.getAttribute("placeholder") ?? "");
+  return labels.length || !placeholder ? labels : [placeholder];
 }
 
 function nameOf(element) {

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,20 @@ if TYPE_CHECKING:
 
     from playwright.async_api import Browser, BrowserContext, Playwright
 
-_CLOSE_TIMEOUT_S = 10
+_ANSWER_WITHIN_S = 10
+
+
+async def is_alive(context: "BrowserContext") -> bool:
+    """Asks the browser itself, not a page: `is_connected` stays true when Playwright's own process has died."""
+    return await _completes(context.cookies())
+
+
+async def _completes(call: Awaitable[object]) -> bool:
+    try:
+        await asyncio.wait_for(call, _ANSWER_WITHIN_S)
+    except Exception:  # Playwright raises a bare Exception once its process is gone.
+        return False
+    return True
 
 
 class BrowserPool:
@@ -32,39 +45,27 @@ class BrowserPool:
     @asynccontextmanager
     async def context(self, **options: Any) -> AsyncIterator["BrowserContext"]:
         """Waits for a free slot. Raises a `no_browser` Failure if there is no browser, or if it dies meanwhile."""
-        from playwright.async_api import Error
-
         async with self._slots:
             browser, context = await self._running_browser(), None
             try:
                 context = await browser.new_context(**options)
                 yield context
-            except (Error, Failure):
-                if browser.is_connected():
+            except Exception:
+                if context and await is_alive(context):
                     raise
                 raise Failure(Reason.NO_BROWSER, "the browser ended during the run") from None
             finally:
-                if context:
-                    await self._give_back(context, browser)
+                # A browser that cannot close a context would keep its processes for good. The next run replaces it.
+                if not (context and await _completes(context.close())) and browser is self._browser:
+                    self._browser = None
 
     async def close(self) -> None:
         """Stopping Playwright ends its browser too."""
         playwright, self._playwright, self._browser = self._playwright, None, None
         if playwright:
-            await playwright.stop()
+            await _completes(playwright.stop())
         if self._home:
             self._home.cleanup()
-
-    async def _give_back(self, context: "BrowserContext", browser: "Browser") -> None:
-        from playwright.async_api import Error
-
-        try:
-            await asyncio.wait_for(context.close(), _CLOSE_TIMEOUT_S)
-        except Error:
-            pass
-        except TimeoutError:  # It would keep its processes for good, so the next run gets a new browser.
-            if browser is self._browser:
-                self._browser = None
 
     async def _running_browser(self) -> "Browser":
         async with self._starting:
@@ -103,5 +104,8 @@ class BrowserPool:
         if not (cas := private_cas()):
             return {**os.environ}
         self._home = TemporaryDirectory(prefix="pitbird-", ignore_cleanup_errors=True)
-        make_home(Path(self._home.name), cas)
+        try:
+            make_home(Path(self._home.name), cas)
+        except OSError:  # A Chromium that does not use NSS. Sites with public certificates must still work.
+            return {**os.environ}
         return {"XAUTHORITY": str(Path.home() / ".Xauthority"), **os.environ, "HOME": self._home.name}

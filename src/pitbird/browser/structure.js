@@ -72,7 +72,8 @@ function withRepeatsMarked(groups, { form, asksForPassword }) {
     group.style = `${tagOf(group.child)}.${group.child.classList[0] ?? ""}`;
     group.isCard = parts.some((part) => part.key) || (!form && hasOwnText(group.child));
     const signature = tagOf(group.child) + parts.map((part) => `${part.token}=${part.key ?? ""}`);
-    bySignature.set(signature, [...(bySignature.get(signature) ?? []), group]);
+    if (!bySignature.has(signature)) bySignature.set(signature, []);
+    bySignature.get(signature).push(group);
   }
   const listedStyles = new Set();
   for (const alike of bySignature.values()) {
@@ -119,27 +120,37 @@ function structureOf(target) {
   };
 }
 
-/** An element's form or, without one, the smallest part of the page around it that has a field and a button. */
-function scopeOf(element) {
-  const hasBoth = (one) => [isField, isButton].every((test) => allElements(one).some(test));
-  return element.form ?? closest(element, isForm) ?? closest(element, hasBoth) ?? document.documentElement;
-}
+/** For one look: many elements ask about the same large parts of the page. */
+const memory = new Map();
+const remembered = (work) => (element) => {
+  if (!memory.has(work)) memory.set(work, new Map());
+  if (!memory.get(work).has(element)) memory.get(work).set(element, work(element));
+  return memory.get(work).get(element);
+};
 
-/** The visible controls that belong with an element. One that is outside every form has no part in any. */
-function membersWith(element) {
-  const scope = scopeOf(element);
+const hasFieldAndButton = remembered((element) => [isField, isButton].every((test) => allElements(element).some(test)));
+
+/** An element's form or, without one, the smallest part of the page around it that has a field and a button. */
+const scopeOf = (element) =>
+  element.form ?? closest(element, isForm) ?? closest(element, hasFieldAndButton) ?? document.documentElement;
+
+/** A scope that is no form has no part in the forms inside it. */
+const controlsIn = remembered((scope) => {
   const attached = scope instanceof HTMLFormElement ? getter(HTMLFormElement, "elements")(scope) : [];
   const controls = [...new Set([...allElements(scope), ...attached])].filter((one) => isControl(one) && isVisible(one));
   return isForm(scope) ? controls : controls.filter((one) => !closest(one, isForm));
-}
+});
+const membersWith = (element) => controlsIn(scopeOf(element));
+const kindAmongPeers = remembered(kindOf);
+const buttonsIn = remembered((scope) => controlsIn(scope).filter(isButton));
 
 function placeOf(element) {
   const [scope, members] = [scopeOf(element), membersWith(element)];
-  const buttons = members.filter(isButton);
+  const buttons = buttonsIn(scope);
   const submits = buttons.filter((button) => button.type === "submit" || button.type === "image");
   const submitters = submits.length ? submits : buttons;
   const isSubmit = submitters.includes(element);
-  const peers = isSubmit ? submitters : members.filter((one) => kindOf(one) === kindOf(element));
+  const peers = isSubmit ? submitters : members.filter((one) => kindAmongPeers(one) === kindOf(element));
   const region = closest(scope, (one) => LANDMARKS.has(roleOf(one)) && !["form", "main"].includes(roleOf(one)));
   const position = peers.indexOf(element) + 1;
   const facts = [region && roleOf(region), members.some(isPassword), kindOf(element), isSubmit, position, peers.length];

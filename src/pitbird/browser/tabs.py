@@ -98,16 +98,12 @@ class Tabs:
         except Error:
             return None
 
-    def require_browser(self) -> None:
-        """Whatever went wrong while the browser was dying says nothing about the app."""
+    def _pages(self) -> list[Page]:
+        """The newest first."""
         if self._has_crashed or not (self._context.browser and self._context.browser.is_connected()):
             raise Failure(Reason.NO_BROWSER, "the browser's page crashed during the run")
         if not self._context.pages:
             raise Failure(Reason.NO_BROWSER, "the browser's window was closed during the run")
-
-    def _pages(self) -> list[Page]:
-        """The newest first."""
-        self.require_browser()
         return self._context.pages[::-1]
 
     def _view(self, queries: Sequence[Query | None], pages: list[Page], answers: dict[Frame, Any]) -> View:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -66,6 +67,9 @@ class Exchange:
     """0 if it failed without one."""
 
     def is_awaited(self, now: float) -> bool:
+        with suppress(Error):  # A worker's request has no frame, and a pop-up's first has none yet.
+            if self.request.frame.is_detached() or self.request.frame.page.is_closed():
+                return False
         return self.is_page or now - self.started < (_OWN_PATIENCE_S if self.is_own else _OTHERS_PATIENCE_S)
 
     @property
@@ -125,6 +129,9 @@ class Traffic:
 
     def _on_request(self, request: Request) -> None:
         if request.resource_type not in _WATCHED or not request.url.startswith("http"):
+            return
+        # A worker's script, which is told by this, may never be reported as finished.
+        if request.resource_type == "script" and "user-agent" not in request.headers:
             return
         host, is_page = host_of(request.url), _loads_a_page(request)
         if is_page:

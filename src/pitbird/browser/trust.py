@@ -11,6 +11,7 @@ from pathlib import Path
 import certifi
 
 _LOCAL_CAS = Path("/usr/local/share/ca-certificates")
+_PUBLIC_CAS = Path("/usr/share/ca-certificates/mozilla")
 _DATABASES = (".pki/nssdb", ".local/share/pki/nssdb")
 _TRUSTED_FOR_SERVERS = b"CP,,"
 
@@ -18,8 +19,8 @@ _TRUSTED_FOR_SERVERS = b"CP,,"
 def private_cas() -> set[bytes]:
     """Those in SSL_CERT_FILE, and those added to the system's, that are not public roots."""
     named = [Path(os.environ["SSL_CERT_FILE"])] if os.environ.get("SSL_CERT_FILE") else []
-    found = {der for path in (*named, *_LOCAL_CAS.rglob("*.crt")) if path.is_file() for der in _certificates_in(path)}
-    return found - _certificates_in(Path(certifi.where())) if found and sys.platform == "linux" else set()
+    found = _certificates_in(*named, *_LOCAL_CAS.rglob("*.crt")) if sys.platform == "linux" else set()
+    return found and found - _certificates_in(Path(certifi.where()), *_PUBLIC_CAS.glob("*.crt"))
 
 
 def make_home(home: Path, cas: set[bytes]) -> None:
@@ -46,6 +47,6 @@ def make_home(home: Path, cas: set[bytes]) -> None:
     nss.NSS_Shutdown()
 
 
-def _certificates_in(path: Path) -> set[bytes]:
-    blocks = re.findall(f"{ssl.PEM_HEADER}[A-Za-z0-9+/=\\s]+{ssl.PEM_FOOTER}", path.read_text(errors="replace"))
-    return set(map(ssl.PEM_cert_to_DER_cert, blocks))
+def _certificates_in(*paths: Path) -> set[bytes]:
+    text = "".join(path.read_text(errors="replace") for path in paths if path.is_file())
+    return set(map(ssl.PEM_cert_to_DER_cert, re.findall(f"{ssl.PEM_HEADER}[A-Za-z0-9+/=\\s]+{ssl.PEM_FOOTER}", text)))

@@ -18,6 +18,7 @@ class Match:
     id: int
     role: str
     name: str
+    is_named_by_copy: bool
     place: str
     position: int
     is_field: bool

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import model_validator
 
@@ -11,6 +11,7 @@ from pitbird.checks import dns, flow, http, ping, served, steps, tcp, tls
 from pitbird.checks.context import Probe
 from pitbird.checks.dns import DnsOrName
 from pitbird.checks.flow import Flow
+from pitbird.checks.flow.lazily import Lazily
 from pitbird.checks.http import HttpOrUrl
 from pitbird.checks.ping import PingOrHost
 from pitbird.checks.steps import Steps
@@ -81,7 +82,7 @@ class Check(Limits):
     """A TLS handshake."""
     ping: PingOrHost | None = None
     """ICMP echo requests."""
-    flow: Flow | None = None
+    flow: Annotated[Flow, Lazily(Flow)] | None = None
     """Steps in a browser."""
     heartbeat: served.Heartbeat | None = None
     """A job that reports to pitbird."""

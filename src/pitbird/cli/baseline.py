@@ -34,7 +34,7 @@ def command(ids: tuple[str, ...], file: Path, headed: bool, retry_rejected: bool
     manifest = load_manifest(file)
     references = local_references(manifest.variables, file.parent)
     checks = prepare_all(manifest, _flows(manifest, ids), references)
-    results = dict(run_checks(checks, references, lambda *pair: pair, headed, retry_rejected))
+    results = run_checks(checks, references, headed, retry_rejected)
     traces = {flow_id: trace for flow_id, result in results.items() if (trace := _passing_trace(result))}
     saved = save_baselines(file.parent, traces) if traces else {}
     rows = [

@@ -20,6 +20,7 @@ from pitbird.schema.variables import local_references
 @file_option
 @click.option("--tag", "tags", multiple=True, help="Run the monitors and tests with this tag. May be repeated.")
 @click.option("--junit", type=FILE, help="Also write the results to this file as JUnit XML.")
+@click.option("--repeat", type=click.IntRange(1), default=1, metavar="N", help="Run N rounds; show the worst results.")
 @browser_options
 @strict_option
 @json_option
@@ -28,6 +29,7 @@ def command(
     file: Path,
     tags: tuple[str, ...],
     junit: Path | None,
+    repeat: int,
     headed: bool,
     retry_rejected: bool,
     strict: bool,
@@ -44,7 +46,8 @@ def command(
     checks = prepare_all(manifest, select(manifest, ids, tags), references)
     if junit:
         _clear(junit)
-    rows = run_checks(checks, references, lambda check_id, result: result.to_json(check_id), headed, retry_rejected)
+    results = run_checks(checks, references, headed, retry_rejected, repeat)
+    rows = [result.to_json(check_id) for check_id, result in results.items()]
     if junit:
         write_junit(junit, manifest.name or "pitbird", rows, strict)
     if as_json:

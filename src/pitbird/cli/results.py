@@ -44,8 +44,9 @@ def print_table(rows: Sequence[Row]) -> None:
 
 
 def _drift_lines(row: Row) -> list[str]:
+    """An outcome finding only repeats the result's message."""
     findings = (row.get("drift") or {}).get("findings", ())
-    return [f"{f['type']} {f['severity']}: {f['message']}" for f in findings if f["message"] != row["message"]]
+    return [f"{f['type']} {f['severity']}: {f['message']}" for f in findings if f["type"] != "outcome"]
 
 
 def write_junit(path: Path, suite_name: str, rows: Sequence[Row], strict: bool) -> None:

@@ -1,7 +1,8 @@
-"""Runs a manifest's checks once, for `check` and `baseline`."""
+"""Runs a manifest's checks, for `check` and `baseline`."""
 
+from collections import Counter
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 import uvloop
@@ -10,9 +11,10 @@ from pitbird.checks import flow
 from pitbird.checks.context import Prepared, open_context
 from pitbird.checks.engine import run_all
 from pitbird.checks.result import Result
+from pitbird.reasons import Status
 from pitbird.references import References
 
-Kept = TypeVar("Kept")
+_WORST_FIRST = (Status.DOWN, Status.UNKNOWN, Status.DEGRADED, Status.UP)
 
 _headed = click.option("--headed", is_flag=True, help="Show the browser while flows run.")
 _retry = click.option("--retry-rejected", is_flag=True, help="Forget which passwords were rejected, and try again.")
@@ -23,13 +25,9 @@ def browser_options(command: Callable[..., int]) -> Callable[..., int]:
 
 
 def run_checks(
-    checks: list[Prepared[Any]],
-    references: References,
-    keep: Callable[[str, Result], Kept],
-    headed: bool,
-    retry_rejected: bool,
-) -> list[Kept]:
-    """What `keep` makes of each id and result, in the checks' order. A whole result may hold a large body."""
+    checks: list[Prepared[Any]], references: References, headed: bool, retry_rejected: bool, rounds: int = 1
+) -> dict[str, Result]:
+    """Each check's worst result by its id, in the checks' order."""
     baselines = None
     if any(check.probe is flow.probe for check in checks):
         from pitbird.checks.flow.accounts import forget_rejections
@@ -38,14 +36,22 @@ def run_checks(
         baselines = load_baselines(references.folder)
         if retry_rejected:
             forget_rejections()
-    kept: dict[int, Kept] = {}
+    worst: dict[int, Result] = {}
+    not_up: Counter[int] = Counter()
 
     def report(position: int, result: Result) -> None:
-        kept[position] = keep(checks[position].id, result)
+        result.response = None  # Its body may be large.
+        kept = worst.setdefault(position, result)
+        if result.status is not Status.UP:
+            not_up[position] += 1
+            worst[position] = min(kept, result, key=lambda one: _WORST_FIRST.index(one.status))
 
     async def run() -> None:
         async with open_context(references, headed=headed, baselines=baselines) as context:
-            await run_all(checks, context, report)
+            for _ in range(rounds):
+                await run_all(checks, context, report)
 
     uvloop.run(run())
-    return [kept[position] for position in range(len(checks))]
+    for position, count in not_up.items() if rounds > 1 else ():
+        worst[position].message += f" ({count} of {rounds} runs were not up)"
+    return {check.id: worst[position] for position, check in enumerate(checks)}

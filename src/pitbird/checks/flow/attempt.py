@@ -6,6 +6,7 @@ from typing import Any
 
 from playwright.async_api import Error
 
+from pitbird.browser.pool import is_alive
 from pitbird.browser.tabs import Tabs
 from pitbird.checks.context import Context, Prepared
 from pitbird.checks.flow.plan import Plan
@@ -42,7 +43,8 @@ async def _in_a_browser(check: Prepared[Plan], context: Context) -> FlowResult:
         result = judge(plan, baseline, runner.trace(passed=not failure), failure)
         result.duration = runner.clock.elapsed
         if result.status is Status.DOWN:
-            runner.tabs.require_browser()
+            if not await is_alive(browser):
+                raise Failure(Reason.NO_BROWSER, "the browser ended during the run")
             if plan.screenshot and (path := await _keep_picture(check.id, runner.tabs, references.masker)):
                 result.details = (result.details or {}) | {"screenshot": path}
         return result

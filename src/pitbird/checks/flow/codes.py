@@ -1,6 +1,7 @@
 """One-time codes, each handed out once, whichever flow or process asks."""
 
 import asyncio
+import logging
 import time
 
 from pitbird.checks.flow.memory import remembered
@@ -14,7 +15,9 @@ _REMEMBERED_FOR_S = 3600
 
 async def fresh_code(seed: Seed) -> str:
     while not (code := await asyncio.to_thread(claim_code, seed, now := time.time())):
-        await asyncio.sleep(seed.period - now % seed.period)
+        wait = seed.period - now % seed.period
+        logging.getLogger(__name__).warning("Waiting %.0f s for a fresh one-time code.", wait)
+        await asyncio.sleep(wait)
     return code
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from pitbird.checks.flow.lazily import Lazily
 from pitbird.checks.flow.totp import parse_seed
 from pitbird.checks.http import HttpUrl
 from pitbird.drift.roles import ROLES
@@ -175,7 +176,8 @@ class FlowStep(Model):
         return self
 
 
-FlowSteps = Annotated[tuple[FlowStep, ...], Field(min_length=1, max_length=MOST_STEPS)]
+_SOME_STEPS = Annotated[tuple[FlowStep, ...], Field(min_length=1, max_length=MOST_STEPS)]
+FlowSteps = Annotated[tuple[FlowStep, ...], Lazily(_SOME_STEPS)]
 
 
 class Flow(Model):

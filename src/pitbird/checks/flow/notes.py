@@ -46,7 +46,6 @@ class Notes:
     def _element(self, step: Step, found: Found) -> Element | None:
         if not (match := found.match):
             return None
-        # Only a control has a place. Anything else is named by its copy, which may change.
-        has_name = match.place and step.has_fixed_name and self._masker.mask(match.name) == match.name
+        has_name = step.has_fixed_name and not match.is_named_by_copy and self._masker.mask(match.name) == match.name
         name = name_digest(match.name) if has_name else None
         return Element(role=digest(match.role), name=name, place=digest(match.place), healed=found.is_healed)

@@ -52,12 +52,12 @@ class SignIn:
         return [query for query in (*self._plan.outcomes.queries, rejected, self._challenge.code_field) if query]
 
     def is_signing_in(self, step: Step, view: View) -> bool:
-        """Whether this click submits a login's password or code, or a user's name that a secret will follow."""
+        """Whether this click submits a login's password or code, or a user's name that one will follow."""
         if not self._plan.is_login:
             return False
         if self.account or self._challenge:
             return self.still_asks(view)
-        return any(later.secret_names or later.seed for later in self._plan.steps if later.number > step.number)
+        return any(later.action in ("fill", "totp") for later in self._plan.steps if later.number > step.number)
 
     def note_typing(self, step: Step, match: Match, view: View) -> Account | None:
         """The account, if this is its password."""
