@@ -1,0 +1,1 @@
+"""Apps written after tuning, without sight of the detector's code."""

@@ -1,0 +1,1 @@
+"""Apps written together with the detector."""
