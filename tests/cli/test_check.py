@@ -85,6 +85,14 @@ def test_the_table_and_junit_keep_a_targets_text_as_text(pitbird, shop):
     assert "<&" in suite.find("testcase[@name='api']/failure").get("message")
 
 
+def test_repeating_finds_a_check_that_fails_now_and_then(pitbird, site):
+    url = site.route("/", lambda request: request.reply(status=503 if len(site.seen) == 3 else 200))
+    write_manifest({"monitors": {"flaky": {"http": url}}})
+    finished = pitbird("check", "--repeat", 5, "--json")
+    assert (finished.code, len(site.seen)) == (1, 5)
+    assert finished.json["results"][0]["message"] == "status: expected 2xx, got 503 (1 of 5 runs were not up)"
+
+
 def test_many_hanging_checks_run_at_once(pitbird, site):
     """Each is answered only when all have arrived."""
 

@@ -45,7 +45,7 @@ def command(
     references = local_references(manifest.variables, file.parent)
     checks = prepare_all(manifest, select(manifest, ids, tags), references)
     if junit:
-        _clear(junit)
+        _clear(junit, file)
     results = run_checks(checks, references, headed, retry_rejected, repeat)
     rows = [result.to_json(check_id) for check_id, result in results.items()]
     if junit:
@@ -57,8 +57,10 @@ def command(
     return exit_for_all(rows, strict)
 
 
-def _clear(report: Path) -> None:
+def _clear(report: Path, manifest: Path) -> None:
     """Before anything runs, so that a bad path costs no results, and an interrupted run leaves no old report."""
+    if report.resolve() == manifest.resolve():
+        raise InputError(f"--junit names the file to write, and {report} is the manifest.")
     try:
         report.parent.mkdir(parents=True, exist_ok=True)
         report.write_bytes(b"")
