@@ -76,6 +76,10 @@ def test_an_action_with_no_condition_is_classed_against_its_page(events, expecte
         ("FC-1", "14:41 1%, 14:42 6%, 14:42:30 FC-1 value=1%", (CORRECT, "VERIFIED")),
         ("FC-1", "14:00 FC-1, 14:30 FC-1", (CORRECT, "INFERRED")),
         ("FC-1", "14:42 6%, 14:57 6%", ("UNKNOWN", "UNKNOWN")),
+        ("FC-1", "14:41 FC-1, 14:42 6%, 14:43 CA-1, 14:57 1%", ("UNKNOWN", "UNKNOWN")),
+        ("FC-1", "14:42 6%, 14:43 CA-1, 14:50 FC-1", ("UNKNOWN", "UNKNOWN")),
+        ("FC-1", "14:42 6%, 14:42 FC-1, 14:50 FC-1 value=1%, 14:55 7%", ("WRONG", "INFERRED")),
+        ("FC-1", "14:41 1%, 14:42 FC-1 value=6%, 14:43 1%", ("WRONG", "INFERRED")),
     ],
 )
 def test_a_channel_is_classed_on_delivery_alone(channel, events, expected):
@@ -94,6 +98,29 @@ def test_a_channel_is_classed_on_delivery_alone(channel, events, expected):
 )
 def test_in_a_complete_record_every_pause_of_a_channel_counts(events, expected):
     assert verdict("FC-1", events, complete=True) == (expected, "VERIFIED")
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        "14:42 FC-1 value=6%, 14:43 CA-1",
+        "14:00 1%, 14:42 FC-1 value=6%, 14:43 CA-1, 14:50 1%",
+        "14:41 1%, 14:42 FC-1 value=6%, 14:42:30 CA-1, 14:43 6%",
+        "14:41 1%, 14:42 FC-1 value=6%, 14:43 6%, 14:43 CA-1, 14:50 FC-1 value=1%",
+    ],
+)
+def test_a_value_that_no_reading_contradicts_is_believed_but_does_not_vouch_for_its_own_timing(events):
+    assert verdict("CA-1", events) == (CORRECT, "VERIFIED")
+    assert verdict("FC-1", events) == (CORRECT, "INFERRED")
+
+
+def test_a_complete_record_does_not_vouch_for_the_time_between_readings():
+    assert verdict("CA-1", "14:00 1%, 14:01 1%", complete=True) == (CORRECT, "INFERRED")
+
+
+def test_a_failed_attempt_is_not_hidden_by_a_later_one():
+    row = rows(report("14:42 9%, 14:42 FC-2 result=failed note=bounced, 14:50 FC-2"))["FC-2"]
+    assert row["class"] == "LATE" and "at 14:42, did not succeed (bounced)" in row["evidence"]
 
 
 def test_an_absence_is_verified_only_with_a_complete_record_and_stated_authority():
@@ -171,6 +198,8 @@ HAPPENINGS = [
     "CA-1 result=failed",
     "FC-1 result=failed",
     "ended=FC-1",
+    "FC-1 value=1%",
+    "FC-1 value=9%",
 ]
 
 

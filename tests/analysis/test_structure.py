@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.analysis.incidents import automatic, report
+from tests.analysis.incidents import automatic, report, rows
 
 
 def weaknesses(**changes):
@@ -62,6 +62,8 @@ def test_an_action_that_its_controller_cannot_know_of_or_may_not_take_is_found()
         ("14:42 6%, 14:43 FC-1 value=1%, 14:57 CA-1", "FC-1"),
         ("14:42 6%, 14:43 FC-1, 14:57 CA-1", "CA-1"),
         ("14:42 6%, 14:50 9%, 14:59 FC-2", "CA-1"),
+        ("14:42 9%, 14:55 FC-2, 14:57 CA-1", "CA-1"),
+        ("14:41 FC-1, 14:42 6%, 14:57 CA-1", "CA-1"),
     ],
 )
 def test_the_origin_is_the_first_fault_or_the_feedback_behind_it(events, origin):
@@ -84,3 +86,44 @@ def test_a_late_action_is_traced_to_its_late_feedback():
 def test_only_a_reading_shows_a_recovery(last, words, confidence):
     recovery = report(f"14:42 6%, 14:43 CA-1,{last}")["failure_path"]["recovery"]
     assert words in recovery["text"] and recovery["confidence"] == confidence
+
+
+@pytest.mark.parametrize(
+    ("events", "words"),
+    [
+        ("14:42 6%, 14:43 CA-1, 14:55 9%, 14:55 FC-2, 14:57 CA-2", "Nothing shows whether"),
+        ("14:42 6%, 14:50 1%, 14:57 CA-1", "over before that: at 14:50"),
+        ("14:42 6%, 14:43 CA-1, 14:45 1%, 14:59 2%", "any more: at 14:45"),
+    ],
+)
+def test_a_reading_speaks_only_of_the_actions_before_it(events, words):
+    assert words in report(events)["failure_path"]["recovery"]["text"]
+
+
+def test_of_several_incidents_the_path_follows_the_one_with_the_fault():
+    path = report("10:00 6%, 10:01 CA-1, 10:02 1%, 12:00 6%, 12:30 CA-1, 12:31 1%, 13:00 7%")["failure_path"]
+    assert path["proximate_trigger"]["text"].startswith("At 12:00")
+    recovery = path["recovery"]["text"]
+    assert "at 12:30." in recovery and "any more: at 12:31" in recovery and "later: at 13:00" in recovery
+
+
+def test_with_no_fault_the_path_follows_the_last_incident_that_was_acted_on():
+    path = report("10:00 6%, 10:01 1%, 12:00 6%, 12:01 CA-1, 12:02 1%, 13:00 6%, 13:01 1%")["failure_path"]
+    assert path["origin"] is None and path["proximate_trigger"]["text"].startswith("At 12:00")
+
+
+def test_a_false_alarm_is_traced_to_its_feedback_and_is_no_recovery():
+    path = report("14:42 1%, 14:42 FC-1 value=6%, 14:43 CA-1, 14:44 1%")["failure_path"]
+    assert "misled by FC-1" in path["propagation"][-1]["text"] and path["recovery"] is None
+
+
+def test_a_late_page_does_not_explain_a_slow_answer_to_it():
+    analysis = report("14:00 9%, 14:00 CA-1 result=failed, 14:10 FC-2, 14:40 CA-2")
+    step = analysis["failure_path"]["propagation"][-1]
+    assert step["id"] == "CA-2" and "FC-2" not in step["text"]
+
+
+def test_a_silent_channel_explains_nothing_if_another_delivered():
+    second = {"FC-3": {"signal": "error_rate", "to": "canary", "every": "1m", "grace": "5m"}}
+    analysis = report("14:41 FC-3, 14:42 6%, 14:43 FC-1, 14:57 CA-1", feedback=second)
+    assert rows(analysis)["FC-3"]["class"] == "MISSING" and analysis["failure_path"]["origin"]["id"] == "CA-1"

@@ -4,13 +4,12 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 
+from pitbird.analysis.allowance import Allowance
 from pitbird.analysis.channels import silences_of
 from pitbird.analysis.description import Action
-from pitbird.analysis.duties import ALL_LISTED, Allowance, Duty
-from pitbird.analysis.findings import Class, Finding
+from pitbird.analysis.duties import ALL_LISTED, Duty
+from pitbird.analysis.findings import Class, Finding, overall
 from pitbird.analysis.timeline import Episode, Happening, Observation, Timeline
-
-DEFAULT_GRACE = {"automated": 60.0, "human": 300.0}
 
 
 def classify_action(name: str, timeline: Timeline) -> Finding:
@@ -38,20 +37,16 @@ def _duty(name: str, timeline: Timeline) -> Duty:
     description = timeline.description
     action = description.actions[name]
     channels = description.channels_for(action) if action.when else {}
-    allowance = Allowance.of(
-        min((channel.every for channel in channels.values() if channel.every), default=0),
-        description.grace if action.grace is None else action.grace,
-        DEFAULT_GRACE[description.controllers[action.by].kind],
-    )
+    silences = (silence for channel in channels for silence in silences_of(channel, timeline))
     alike = (key for key, other in description.actions.items() if (other.deed, other.to) == (action.deed, action.to))
     stand_ins = (one for key in alike if key != name for one in timeline.happenings("action", key) if one.is_ok)
     return Duty(
         timeline,
         "taken",
-        allowance,
+        Allowance.of_action(action, description),
         timeline.happenings("action", name),
         sorted(stand_ins, key=lambda happening: happening.at),
-        [silence for channel in channels for silence in silences_of(channel, timeline)],
+        sorted(silences, key=lambda silence: silence.until),
     )
 
 
@@ -83,7 +78,7 @@ def _on_a_page(action: Action, duty: Duty, who: str) -> Finding:
         )
         return Finding(Class.UNKNOWN, evidence, timeline.start, first.at)
     if episodes:
-        finding = replace(duty, cue="page").answers(episodes)
+        finding = overall(replace(duty, cue="page").answers(episodes))
         return finding.assuming(f"A page to {who} is what calls for it; it has no `when`.")
     if not timeline.description.channels_for(action):
         evidence = f"It has no `when`, and nothing pages {who}, so nothing says when it is due."

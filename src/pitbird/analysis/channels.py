@@ -1,21 +1,21 @@
 """The class of a feedback channel. It is judged on delivery alone, never on what its controller did next."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from pitbird.analysis.description import Action, Feedback
-from pitbird.analysis.duties import ALL_LISTED, Allowance, Duty, Silence
+from pitbird.analysis.allowance import Allowance
+from pitbird.analysis.description import Feedback
+from pitbird.analysis.duties import ALL_LISTED, Duty, Silence
 from pitbird.analysis.findings import Class, Finding, overall
-from pitbird.analysis.timeline import Happening, Timeline, latest, value_of
+from pitbird.analysis.timeline import Episode, Happening, Timeline, by_episode, value_of
 from pitbird.analysis.times import lasting
-
-DEFAULT_GRACE = 60.0
 
 
 def classify_channel(name: str, timeline: Timeline) -> Finding:
     channel = timeline.description.feedback[name]
-    duty = Duty(timeline, "delivered", _allowance(channel), timeline.happenings("delivered", name))
+    duty = Duty(timeline, "delivered", Allowance.of_channel(channel), timeline.happenings("delivered", name))
     if channel.limit:
         timing = duty.judge(name)
     elif channel.every and timeline.description.complete:
@@ -24,7 +24,7 @@ def classify_channel(name: str, timeline: Timeline) -> Finding:
         timing = _when_it_mattered(channel, duty)
     else:
         timing = _unrecorded(channel, timeline)
-    return overall([timing, *_misreadings(channel, duty)])
+    return overall([timing, *_misreadings(name, duty)])
 
 
 def silences_of(name: str, timeline: Timeline) -> list[Silence]:
@@ -34,18 +34,15 @@ def silences_of(name: str, timeline: Timeline) -> list[Silence]:
     return [Silence(name, since, until) for since, until, _ in _gaps(name, timeline)]
 
 
-def _allowance(channel: Feedback) -> Allowance:
-    return Allowance.of(channel.every, channel.grace, DEFAULT_GRACE)
-
-
 def _gaps(name: str, timeline: Timeline) -> Iterator[tuple[float, float, Happening | None]]:
     """The overlong pauses of a regular channel while it was on, each with the event that ended it."""
     channel = timeline.description.feedback[name]
+    longest = Allowance.of_channel(channel).total
     deliveries = [delivery for delivery in timeline.happenings("delivered", name) if delivery.is_ok]
     marks = sorted([*deliveries, *timeline.happenings("ended", name)], key=lambda mark: mark.at)
     for before, after in pairwise([None, *marks, None]):
         since, until = before.at if before else timeline.start, after.at if after else timeline.end
-        if channel.every and not (before and before.event.ended) and until - since > _allowance(channel).total:
+        if channel.every and not (before and before.event.ended) and until - since > longest:
             yield since, until, after
 
 
@@ -87,55 +84,67 @@ def _in_time(duty: Duty) -> Finding:
 
 def _when_it_mattered(channel: Feedback, duty: Duty) -> Finding:
     """Notes seldom list every poll, so a pause proves nothing. What counts is the delivery after a crossing."""
-    timeline = duty.timeline
-    crossings = [episodes for name in _served(channel, timeline) if (episodes := timeline.episodes(name))]
-    if crossings:
-        finding = overall([replace(duty, is_routine=True).answers(episodes) for episodes in crossings])
-        return finding.assuming(ALL_LISTED if finding.class_ is Class.LATE else "")
+    timeline, routine, findings = duty.timeline, replace(duty, is_routine=True), []
+    for name in timeline.description.served_by(channel):
+        episodes = timeline.episodes(name)
+        occasions = zip(episodes, by_episode(duty.happenings, episodes), _informed(name, timeline), strict=True)
+        for episode, deliveries, taken in occasions:
+            if taken and not (deliveries and deliveries[0].at <= taken.at):
+                findings.append(_left_out(episode, taken, timeline))
+            else:
+                findings += routine.answer(episode, deliveries)
+    if findings:
+        finding = overall(findings)
+        return finding.assuming(
+            ALL_LISTED if finding.class_ is Class.LATE and not timeline.description.complete else ""
+        )
     if not duty.happenings[-1].is_ok:
         return duty.went_wrong(duty.happenings[-1], timeline.start)
     return _in_time(duty).assuming("It also delivered at the times that the record does not list.")
 
 
 def _unrecorded(channel: Feedback, timeline: Timeline) -> Finding:
-    since, until = timeline.start, timeline.end
-    for name in _served(channel, timeline):
-        is_only_source = len(timeline.description.channels_for(timeline.description.actions[name])) == 1
-        taken, episodes = timeline.happenings("action", name), timeline.episodes(name)
-        if is_only_source and taken and episodes and episodes[0].start.at <= taken[0].at:
-            evidence = (
-                f"No delivery is recorded. Some reading must have arrived, since {name} was taken at "
-                f"{timeline.time(taken[0].at)}, but nothing shows when."
-            )
-            return Finding(Class.UNKNOWN, evidence, episodes[0].start.at, taken[0].at)
-    return Finding(Class.UNKNOWN, "No delivery is recorded, and nothing shows whether one was made.", since, until)
+    for name in timeline.description.served_by(channel):
+        for episode, taken in zip(timeline.episodes(name), _informed(name, timeline), strict=True):
+            if taken:
+                return _left_out(episode, taken, timeline)
+    evidence = "No delivery is recorded, and nothing shows whether one was made."
+    return Finding(Class.UNKNOWN, evidence, timeline.start, timeline.end)
 
 
-def _served(channel: Feedback, timeline: Timeline) -> dict[str, Action]:
-    """The actions whose condition its controller learns of through it."""
-    return {
-        name: action
-        for name, action in timeline.description.actions.items()
-        if action.by == channel.to and action.when and action.when.signal == channel.signal
-    }
+def _informed(action: str, timeline: Timeline) -> list[Happening | None]:
+    """For each of an action's episodes, the answer that shows that its only channel had delivered."""
+    has_one_channel = len(timeline.description.channels_for(timeline.description.actions[action])) == 1
+    answers = by_episode(timeline.happenings("action", action), timeline.episodes(action))
+    return [taken[0] if taken and has_one_channel else None for taken in answers]
 
 
-def _misreadings(channel: Feedback, duty: Duty) -> Iterator[Finding]:
-    """A delivered value is wrong if it is on the other side of a limit that matters than the signal was."""
-    timeline, readings = duty.timeline, duty.timeline.happenings("signal", channel.signal)
-    limits = [channel, *(action.when for action in _served(channel, timeline).values() if action.when)]
-    for delivery in duty.happenings:
-        now = latest(readings, delivery.at)
-        if not (now and delivery.is_ok and (shown := delivery.event.value)):
-            continue
-        recent = [now]
-        while recent[-1].at > delivery.at - duty.allowance.total and (older := latest(readings, recent[-1].at - 1e-3)):
-            recent.append(older)  # It may still show an earlier reading.
-        if any(all(limit.is_past(value_of(one)) != limit.is_past(shown) for one in recent) for limit in limits):
-            evidence = (
-                f"At {timeline.time(delivery.at)} it showed {shown}, "
-                f"but at {timeline.time(now.at)} {channel.signal} was {value_of(now)}."
-            )
-            unchanged = f"{channel.signal} had not changed by {timeline.time(delivery.at)}."
-            finding = Finding(Class.WRONG, evidence, now.at, delivery.at, failed_at=delivery.at)
-            yield finding.assuming("" if now.at == delivery.at else unchanged)
+def _left_out(episode: Episode, taken: Happening, timeline: Timeline) -> Finding:
+    evidence = (
+        f"No delivery is recorded between the crossing at {timeline.time(episode.start.at)} and {taken.event.action} "
+        f"at {timeline.time(taken.at)}. Some reading must have arrived, but nothing shows when."
+    )
+    return Finding(Class.UNKNOWN, evidence, episode.start.at, taken.at)
+
+
+def _misreadings(name: str, duty: Duty) -> list[Finding]:
+    """A delivered value is wrong if a reading puts the signal on the other side of a limit that matters."""
+    timeline, channel = duty.timeline, duty.timeline.description.feedback[name]
+    readings, wrong = timeline.happenings("signal", channel.signal), {}
+    for limit in (channel, *timeline.description.served_by(channel).values()):
+        turns = [b.at for a, b in pairwise(readings) if limit.is_past(value_of(a)) != limit.is_past(value_of(b))]
+        for delivery, reading in timeline.shown(name, limit):
+            # Just after the signal has turned, it may still show an earlier reading.
+            lags = bisect_right(turns, delivery.at) > bisect_right(turns, delivery.at - duty.allowance.total)
+            if reading and not lags:
+                wrong[delivery.at] = _misreading(delivery, reading, timeline)
+    return list(wrong.values())
+
+
+def _misreading(delivery: Happening, reading: Happening, timeline: Timeline) -> Finding:
+    signal, at = reading.event.signal, timeline.time(delivery.at)
+    evidence = (
+        f"At {at} it showed {value_of(delivery)}, but at {timeline.time(reading.at)} {signal} was {value_of(reading)}."
+    )
+    finding = Finding(Class.WRONG, evidence, reading.at, delivery.at, failed_at=delivery.at)
+    return finding.assuming("" if reading.at == delivery.at else f"{signal} had not changed by {at}.")

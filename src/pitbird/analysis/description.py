@@ -107,6 +107,10 @@ class Feedback(Threshold):
     grace: Duration | None = None
     """How long a delivery may take, beyond `every`."""
 
+    def tells_of(self, condition: Threshold) -> bool:
+        """Whether it delivers as soon as the condition holds."""
+        return self.limit is None or (self.side == condition.side and not condition.is_past(self.limit))
+
 
 class Event(Model):
     """It has exactly one of `signal`, `action`, `delivered`, `condition` and `ended`."""
@@ -191,6 +195,11 @@ class Description(Model):
     def name_of(self, controller: str) -> str:
         return self.controllers[controller].name or controller
 
+    def label(self, element: str) -> str:
+        if action := self.actions.get(element):
+            return f"{element} ({action.does} by {self.name_of(action.by)})"
+        return f"{element} ({self.feedback[element].signal} to {self.name_of(self.feedback[element].to)})"
+
     def authority_of(self, controller: str) -> tuple[str, ...]:
         stated = self.controllers[controller].authority
         assumed = (action.does for action in self.actions.values() if action.by == controller)
@@ -205,6 +214,14 @@ class Description(Model):
             name: channel
             for name, channel in self.feedback.items()
             if channel.to == action.by and (channel.signal == action.when.signal if action.when else channel.limit)
+        }
+
+    def served_by(self, channel: Feedback) -> dict[str, Condition]:
+        """The actions whose condition its controller learns of through it, each with that condition."""
+        return {
+            name: action.when
+            for name, action in self.actions.items()
+            if action.by == channel.to and action.when and action.when.signal == channel.signal
         }
 
     def threshold_of(self, element: str) -> Threshold | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pitbird.analysis.description import Action, Description, Feedback, Threshold
+from pitbird.analysis.description import Action, Description
 from pitbird.analysis.findings import Confidence
 
 
@@ -44,18 +44,13 @@ def _unwatched_bands(description: Description) -> Iterator[DesignFinding]:
             yield DesignFinding(
                 "no_page", (name,), f"Nobody is paged for {when.wording}, so a failure of {name} is silent."
             )
-        elif not any(_tells_of(page, when) for page in pages.values()):
-            first = next(key for key, page in pages.items() if all(_tells_of(page, other) for other in pages.values()))
+        elif not any(page.tells_of(when) for page in pages.values()):
+            first = next(key for key, page in pages.items() if all(page.tells_of(other) for other in pages.values()))
             text = (
                 f"{name} is due at {when.wording}, but the first page, {first}, only {when.side} {pages[first].limit}. "
                 f"In the band from {when.limit} to {pages[first].limit}, nobody learns that {name} has not come."
             )
             yield DesignFinding("unwatched_band", (name, first), text)
-
-
-def _tells_of(channel: Feedback, condition: Threshold) -> bool:
-    """Whether the channel delivers as soon as the condition holds."""
-    return channel.limit is None or (channel.side == condition.side and not condition.is_past(channel.limit))
 
 
 def _overlapping_authority(description: Description) -> Iterator[DesignFinding]:
@@ -81,17 +76,16 @@ def _unwatched_controllers(description: Description) -> Iterator[DesignFinding]:
     watched = {name for controller in description.controllers.values() for name in controller.watches}
     for name in dict.fromkeys(action.by for action in _automatic(description).values()):
         if name not in watched:
-            text = f"Nothing watches {description.name_of(name)}: if it stalls or stays idle, nobody is told."
+            text = f"Nothing watches {description.name_of(name)}, so it can stall or stay idle unnoticed."
             # The description may just be silent about a watcher.
-            confidence = Confidence.VERIFIED if description.complete else Confidence.INFERRED
-            yield DesignFinding("unwatched_controller", (name,), text, confidence)
+            yield DesignFinding("unwatched_controller", (name,), text, Confidence.INFERRED)
 
 
 def _uninformed_actions(description: Description) -> Iterator[DesignFinding]:
     for name, action in description.actions.items():
         channels = description.channels_for(action).values()
         is_watching = action.to and description.controllers[action.by].watches
-        if action.when and not is_watching and not any(_tells_of(channel, action.when) for channel in channels):
+        if action.when and not is_watching and not any(channel.tells_of(action.when) for channel in channels):
             text = (
                 f"{name} is due at {action.when.wording}, but no channel tells {description.name_of(action.by)} then."
             )

@@ -1,40 +1,17 @@
 """The rule for anything that is due once a condition holds: an action, or a channel's delivery."""
 
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from typing import Literal
 
+from pitbird.analysis.allowance import Allowance
 from pitbird.analysis.findings import Class, Finding, overall
-from pitbird.analysis.timeline import Episode, Happening, Observation, Timeline, latest, sentence
+from pitbird.analysis.timeline import Episode, Happening, Observation, Timeline, by_episode, latest, sentence
 from pitbird.analysis.times import lasting
 
 ALL_LISTED = "The record leaves nothing out."
-
-
-@dataclass(frozen=True, slots=True)
-class Allowance:
-    interval: float
-    grace: float
-    is_stated: bool
-
-    @classmethod
-    def of(cls, interval: float | None, stated_grace: float | None, default_grace: float) -> "Allowance":
-        return cls(interval or 0, default_grace if stated_grace is None else stated_grace, stated_grace is not None)
-
-    @property
-    def total(self) -> float:
-        return self.interval + self.grace
-
-    def __str__(self) -> str:
-        grace = f"{'the' if self.is_stated else 'the default'} grace of {lasting(self.grace)}"
-        return f"the interval of {lasting(self.interval)} plus {grace}" if self.interval else grace
-
-    def premise_for(self, elapsed: float) -> str:
-        """A default is a premise where it decides: with no grace, or twice as much, the class would be another."""
-        decides = not self.is_stated and self.interval < elapsed <= self.total + self.grace
-        return f"A grace of {lasting(self.grace)} is right; none is stated." if decides else ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +32,7 @@ class Duty:
     stand_ins: Sequence[Happening] = ()
     """Other actions that did the same, and worked."""
     silences: Sequence[Silence] = ()
-    """Of the channels that it depends on."""
+    """Of the channels that it depends on, in the order in which they ended."""
     is_routine: bool = False
     """It also happens when nothing calls for it, as a poll does."""
     cue: Literal["crossing", "page"] = "crossing"
@@ -66,21 +43,27 @@ class Duty:
         begins = episodes[0].start.at if episodes else inf
         if uncalled := [happening for happening in self.happenings if happening.at < begins]:
             return self._uncalled(uncalled[0], observations, episodes)
-        return self.answers(episodes) if episodes else self._never_called(observations)
+        return overall(self.answers(episodes)) if episodes else self._never_called(observations)
 
-    def answers(self, episodes: Sequence[Episode]) -> Finding:
+    def answers(self, episodes: Sequence[Episode]) -> list[Finding]:
         """Each happening answers the last episode that began before it."""
-        times = [happening.at for happening in self.happenings]
-        cuts = [*(bisect_left(times, episode.start.at) for episode in episodes), len(times)]
         findings = []
-        for episode, first, last in zip(episodes, cuts, cuts[1:], strict=False):
-            own = self.happenings[first:last]
-            answer = next((happening for happening in own if happening.is_ok), own[-1] if own else None)
-            findings.append(self._answered(episode, answer) if answer else self._unanswered(episode))
-            is_repeated = answer and own[-1] is not answer and not self.is_routine
-            if is_repeated and own[-1].at > episode.over_at + self.allowance.total:
-                findings.append(self._needless(episode, own[-1]))
-        return overall(findings)
+        for episode, own in zip(episodes, by_episode(self.happenings, episodes), strict=True):
+            findings += self.answer(episode, own)
+        return findings
+
+    def answer(self, episode: Episode, own: Sequence[Happening]) -> list[Finding]:
+        if not own:
+            return [self._unanswered(episode)]
+        failures = next((index for index, happening in enumerate(own) if happening.is_ok), len(own) - 1)
+        findings = [self._answered(episode, own[failures])]
+        if failures:
+            more = f" An earlier attempt, at {self.timeline.time(own[0].at)}, did not succeed{own[0].aside}."
+            findings[0] = replace(findings[0], evidence=findings[0].evidence + more)
+        is_repeated = failures < len(own) - 1 and not self.is_routine
+        if is_repeated and own[-1].at > episode.over_at + self.allowance.total:
+            findings.append(self._needless(episode, own[-1]))
+        return findings
 
     def went_wrong(self, happening: Happening, since: float, context: str = "") -> Finding:
         """For one that did not end well. A failed action was wrong, where a failed delivery is just not there."""
@@ -107,16 +90,18 @@ class Duty:
         evidence = f"{called} It was {self.verb} at {self.timeline.time(answer.at)}{after}{answer.aside}."
         finding = Finding(Class.CORRECT, evidence, since, answer.at, delay=delay, failed_at=due)
         finding = finding.assuming(self.allowance.premise_for(delay))
+        if episode.start.shown_by is answer:
+            finding = finding.assuming("The trouble had only just begun; nothing but this delivery shows when it did.")
         if answer.at > due:
             return replace(finding, class_=Class.LATE).assuming(self._persistence(episode, due))
         return self._despite_silence(finding, episode)
 
     def _despite_silence(self, timely: Finding, episode: Episode) -> Finding:
         """Trouble first seen after a silence began at some time within it. The middle is the fairest guess."""
-        unseen = [one for one in self.silences if episode.clear_at <= one.since and one.until <= episode.start.at]
-        if not unseen:
+        ended = bisect_right(self.silences, episode.start.at, key=lambda silence: silence.until)
+        if not ended or self.silences[ended - 1].since < episode.clear_at:
             return timely
-        silence, time = unseen[-1], self.timeline.time
+        silence, time = self.silences[ended - 1], self.timeline.time
         length = silence.until - silence.since
         blind = (
             f" But {silence.channel} was silent from {time(silence.since)} to {time(silence.until)}, and nothing shows "
@@ -165,16 +150,14 @@ class Duty:
         return finding.assuming(self._staleness(episode.end, happening))
 
     def _uncalled(self, first: Happening, observations: Sequence[Observation], episodes: Sequence[Episode]) -> Finding:
-        before, came = (
-            latest(observations, first.at),
-            f"It was {self.verb} at {self.timeline.time(first.at)}{first.aside}",
-        )
         if not first.is_ok:
             return self.went_wrong(first, self.timeline.start)
+        before, shortly_before = latest(observations, first.at), first.at - self.allowance.total
+        came = f"It was {self.verb} at {self.timeline.time(first.at)}{first.aside}"
         if (before is None and not episodes) or (before and before.holds is None):
             evidence = f"{came}, but nothing shows whether its condition held then."
-            return Finding(Class.UNKNOWN, evidence, first.at - self.allowance.total, first.at)
-        since, context = (before.at, sentence(before.text) + " ") if before else (first.at, "")
+            return Finding(Class.UNKNOWN, evidence, shortly_before, first.at)
+        since, context = (before.at, sentence(before.text) + " ") if before else (shortly_before, "")
         if episodes:
             start = episodes[0].start
             evidence = f"{context}{came}, {lasting(start.at - first.at)} before anything called for it: {start.text}."
@@ -203,5 +186,5 @@ class Duty:
         finding = Finding(
             Class.CORRECT, f"It was never due, and was not {self.verb}. {sentence(last.text)}", start, end
         )
-        is_shown = (last.is_lasting or self.timeline.description.complete) and not self.silences
+        is_shown = last.is_lasting and not self.silences
         return finding.assuming("" if is_shown else "The condition did not hold between the readings either.")

@@ -4,10 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 
+from pitbird.analysis.course import course_of
 from pitbird.analysis.design import DesignFinding
 from pitbird.analysis.findings import Class, Confidence, Finding, Statement, weakest
-from pitbird.analysis.timeline import Episode, Happening, Timeline, sentence
+from pitbird.analysis.timeline import Timeline
 from pitbird.analysis.times import lasting
+
+_HIDING = ("no_page", "no_feedback", "unwatched_controller")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,48 +22,56 @@ class FailurePath:
 
 
 def failure_path(timeline: Timeline, findings: Mapping[str, Finding], design: Sequence[DesignFinding]) -> FailurePath:
-    faults = _faults_in_order(timeline, findings)
-    crossings = _crossings(timeline)
-    remedies = _remedies(timeline, crossings[0][1].start.at if crossings else timeline.start)
-    propagation = [step for name in faults for step in _let_through(name, timeline, findings[name], design)]
-    propagation += [_consequence(name, timeline, findings) for name in faults[1:]]
+    faults = sorted((name for name in findings if findings[name].is_fault), key=lambda name: findings[name].failed_at)
+    if not faults:
+        course = course_of(timeline, findings, None)
+        return FailurePath(None, [], course.trigger(), course.recovery())
+    origin = _first_cause(faults, timeline, findings)
+    others = [name for name in faults if name != origin]
+    propagation = [
+        *_blindness(origin, timeline, findings[origin]),
+        *(step for name in (origin, *others) for step in _let_through(name, timeline, findings[name], design)),
+        *(_consequence(name, timeline, findings) for name in others),
+    ]
+    course = course_of(timeline, findings, origin)
     return FailurePath(
-        _origin(faults[0], timeline, findings) if faults else None,
-        list(dict.fromkeys([*_blindness(faults[:1], timeline, findings), *propagation])),
-        _trigger(crossings, remedies, timeline),
-        _recovery(crossings, remedies, timeline),
+        _origin(origin, timeline, findings), list(dict.fromkeys(propagation)), course.trigger(), course.recovery()
     )
 
 
-def _faults_in_order(timeline: Timeline, findings: Mapping[str, Finding]) -> list[str]:
-    """The earliest comes first, unless a channel that it depended on was at fault meanwhile."""
-    faults = sorted((name for name in findings if findings[name].is_fault), key=lambda name: findings[name].failed_at)
-    if faults and (upstream := _faulty_feedback(faults[0], timeline, findings)):
-        faults.insert(0, faults.pop(faults.index(upstream)))
-    return faults
+def _first_cause(faults: Sequence[str], timeline: Timeline, findings: Mapping[str, Finding]) -> str:
+    """The earliest fault, or the channel that explains it.
+
+    A page is the net under an action. If one crossing called for both and neither came, the action failed first, even
+    where it had longer to come.
+    """
+    description, first = timeline.description, faults[0]
+    if first in description.feedback and description.feedback[first].limit and findings[first].is_absence:
+        actions = (name for name in faults if name in description.actions and findings[name].is_absence)
+        first = next((name for name in actions if findings[name].since == findings[first].since), first)
+    return _faulty_feedback(first, timeline, findings) or first
 
 
 def _faulty_feedback(name: str, timeline: Timeline, findings: Mapping[str, Finding]) -> str | None:
+    """The channel that explains an action's fault. One with no `when` is timed from its page, so none does."""
     action, fault = timeline.description.actions.get(name), findings[name]
-    for channel in timeline.description.channels_for(action) if action else ():
+    if action is None or action.when is None:
+        return None
+    channels = timeline.description.channels_for(action)
+    was_told = any(one.tells_of(action.when) and findings[key].class_ is Class.CORRECT for key, one in channels.items())
+    for channel in channels:
         upstream = findings[channel]
-        # A silent channel explains an action that did not come, but not one that came and should not have.
-        explains = upstream.is_fault and (fault.is_absence or not upstream.is_absence)
+        if fault.is_absence:
+            explains = not was_told and (upstream.is_absence or upstream.class_ is Class.WRONG)
+        else:  # Silence does not explain an action that came and should not have.
+            explains = upstream.is_fault and not upstream.is_absence
         if explains and upstream.since <= fault.failed_at and upstream.until >= fault.since:
             return channel
     return None
 
 
-def _label(name: str, timeline: Timeline) -> str:
-    description = timeline.description
-    if action := description.actions.get(name):
-        return f"{name} ({action.does} by {description.name_of(action.by)})"
-    channel = description.feedback[name]
-    return f"{name} ({channel.signal} to {description.name_of(channel.to)})"
-
-
 def _fault(name: str, timeline: Timeline, finding: Finding) -> str:
-    fault = f"{_label(name, timeline)} was {finding.class_}"
+    fault = f"{timeline.description.label(name)} was {finding.class_}"
     return f"{fault}, after {lasting(finding.delay)}" if finding.delay else fault
 
 
@@ -69,23 +80,21 @@ def _origin(name: str, timeline: Timeline, findings: Mapping[str, Finding]) -> S
     finding, description = findings[name], timeline.description
     doubts = [other for other in findings.values() if other.class_ is Class.UNKNOWN and other.since < finding.failed_at]
     is_first = Confidence.VERIFIED if description.complete and not doubts else Confidence.INFERRED
-    text = f"{_fault(name, timeline, finding)}. It is the first fault that the record shows."
+    text = f"{_fault(name, timeline, finding)}. No other fault in the record explains it."
     action = description.actions.get(name)
     if action and any(findings[channel].class_ is Class.UNKNOWN for channel in description.channels_for(action)):
         text += " Whether the cause lay in the controller or in its feedback is open."
     return Statement(name, text, weakest([finding.confidence, is_first]))
 
 
-def _blindness(names: Sequence[str], timeline: Timeline, findings: Mapping[str, Finding]) -> Iterator[Statement]:
-    for name in names:
-        finding, channel = findings[name], timeline.description.feedback.get(name)
-        if channel and finding.is_absence:
-            until = "on" if finding.until == timeline.end else f"to {timeline.time(finding.until)}"
-            text = (
-                f"From {timeline.time(finding.since)} {until}, "
-                f"{timeline.description.name_of(channel.to)} heard nothing through {name}."
-            )
-            yield Statement(name, text, finding.confidence)
+def _blindness(name: str, timeline: Timeline, fault: Finding) -> Iterator[Statement]:
+    if (channel := timeline.description.feedback.get(name)) and fault.is_absence:
+        is_open = fault.class_ is Class.MISSING and fault.until == timeline.end
+        text = (
+            f"From {timeline.time(fault.since)} {'on' if is_open else f'to {timeline.time(fault.until)}'}, "
+            f"{timeline.description.name_of(channel.to)} heard nothing through {name}."
+        )
+        yield Statement(name, text, fault.confidence)
 
 
 def _let_through(name: str, timeline: Timeline, fault: Finding, design: Sequence[DesignFinding]) -> Iterator[Statement]:
@@ -105,10 +114,7 @@ def _let_through(name: str, timeline: Timeline, fault: Finding, design: Sequence
                     f"the trouble stayed short of {limit}, so {page} had nobody to page."
                 )
                 yield Statement(page, text, weakest([confidence, Confidence.INFERRED]))
-        elif weakness.kind in ("no_page", "no_feedback", "unwatched_controller") and weakness.ids[0] in (
-            name,
-            action.by,
-        ):
+        elif weakness.kind in _HIDING and weakness.ids[0] in (name, action.by):
             yield Statement(weakness.ids[0], weakness.text, confidence)
 
 
@@ -116,64 +122,6 @@ def _consequence(name: str, timeline: Timeline, findings: Mapping[str, Finding])
     finding = findings[name]
     if channel := _faulty_feedback(name, timeline, findings):
         confidence = weakest([finding.confidence, findings[channel].confidence, Confidence.INFERRED])
-        return Statement(name, f"{_fault(name, timeline, finding)}, for want of {channel}.", confidence)
-    return Statement(name, f"{_fault(name, timeline, finding)} too.", finding.confidence)
-
-
-def _crossings(timeline: Timeline) -> list[tuple[str, Episode]]:
-    """Of the conditions that concern the process."""
-    description = timeline.description
-    elements = [*(name for name, action in description.actions.items() if action.to is None), *description.feedback]
-    found = [(name, episode) for name in elements for episode in timeline.episodes(name)]
-    return sorted(found, key=lambda pair: pair[1].start.at)
-
-
-def _remedies(timeline: Timeline, since: float) -> list[Happening]:
-    names = (name for name, action in timeline.description.actions.items() if action.to is None)
-    found = (one for name in names for one in timeline.happenings("action", name) if one.is_ok and one.at >= since)
-    return sorted(found, key=lambda happening: happening.at)
-
-
-def _trigger(
-    crossings: Sequence[tuple[str, Episode]], remedies: Sequence[Happening], timeline: Timeline
-) -> Statement | None:
-    """The last limit to be crossed before anybody acted."""
-    if not crossings:
-        return None
-    acted_at = remedies[0].at if remedies else inf
-    read = [pair for pair in crossings if pair[1].start.at <= acted_at and not pair[1].start.is_lasting]
-    name, episode = max(read, key=lambda pair: pair[1].start.at, default=crossings[0])
-    first = crossings[0][1].start
-    began = f" The trouble had begun earlier: {first.text}." if first.at < episode.start.at else ""
-    text = f"{sentence(episode.start.text)} That called for {_label(name, timeline)}.{began}"
-    return Statement(name, text, Confidence.VERIFIED)
-
-
-def _recovery(
-    crossings: Sequence[tuple[str, Episode]], remedies: Sequence[Happening], timeline: Timeline
-) -> Statement | None:
-    if not crossings and not remedies:
-        return None
-    firsts = {str(one.event.action): one for one in reversed(remedies)}
-    done = [f"{_label(name, timeline)} at {timeline.time(one.at)}" for name, one in reversed(firsts.items())]
-    text = f"{'; '.join(done)}." if done else "No action took effect."
-    if len(done) > 1:
-        text += " The record does not show which of them counted."
-    outcome, confidence = _outcome(crossings, timeline, remedies[0].at if remedies else -inf)
-    return Statement(remedies[0].event.action if remedies else None, f"{text} {outcome}", confidence)
-
-
-def _outcome(crossings: Sequence[tuple[str, Episode]], timeline: Timeline, acted_at: float) -> tuple[str, Confidence]:
-    """By the last word on each condition that an action depends on or, if none was crossed, on all of them."""
-    crossed = dict.fromkeys(name for name, _ in crossings)
-    actions = [name for name, action in timeline.description.actions.items() if action.when and action.to is None]
-    names = [name for name in crossed if name in actions] or [*actions, *crossed]
-    last_words = [seen[-1] for name in names if (seen := timeline.observations(name))]
-    if bad := [word for word in last_words if word.holds and word.at > acted_at > -inf]:
-        return f"It had not recovered: {bad[0].text}.", Confidence.VERIFIED
-    if last_words and all(word.holds is False and word.at >= acted_at for word in last_words):
-        return (
-            f"Nothing called for action any more: {max(last_words, key=lambda word: word.at).text}.",
-            Confidence.VERIFIED,
-        )
-    return "Nothing shows whether the process recovered.", Confidence.UNKNOWN
+        cause = "for want of" if findings[channel].is_absence else "misled by"
+        return Statement(name, f"{_fault(name, timeline, finding)}, {cause} {channel}.", confidence)
+    return Statement(name, f"Also, {_fault(name, timeline, finding)}.", finding.confidence)

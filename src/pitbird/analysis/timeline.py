@@ -1,13 +1,15 @@
 """A description's events in order, and the stretches of time in which a condition held."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from math import inf
 from typing import TypeVar
 
-from pitbird.analysis.description import Description, Event
+from pitbird.analysis.allowance import Allowance
+from pitbird.analysis.description import Description, Event, Threshold
 from pitbird.analysis.quantities import Quantity
 from pitbird.analysis.times import Clock, Moment, on_one_line
 
@@ -36,6 +38,8 @@ class Observation:
     """A clause, such as "at 14:42 error_rate was 5.2%, above 5%"."""
     is_lasting: bool
     """It is stated to hold until the next one, where a reading speaks only of its own moment."""
+    shown_by: Happening | None = None
+    """The delivery whose value it is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +68,12 @@ def latest(ordered: Sequence[Timed], at: float) -> Timed | None:
     return ordered[index - 1] if index else None
 
 
+def by_episode(happenings: Sequence[Happening], episodes: Sequence[Episode]) -> list[Sequence[Happening]]:
+    """For each episode, those that came from its start until that of the next."""
+    cuts = (bisect_left(happenings, episode.start.at, key=lambda happening: happening.at) for episode in episodes)
+    return [happenings[first:last] for first, last in pairwise([*cuts, len(happenings)])]
+
+
 class Timeline:
     def __init__(self, description: Description) -> None:
         self.description = description
@@ -73,6 +83,7 @@ class Timeline:
         self.clock = Clock(moments[seconds.index(self.start)], self.end - self.start)
         self._happenings: defaultdict[tuple[str, str], list[Happening]] = defaultdict(list)
         self._observations: dict[str, list[Observation]] = {}
+        self._episodes: dict[str, list[Episode]] = {}
         for at, event in sorted(zip(seconds, description.events, strict=False), key=lambda pair: pair[0]):
             self._happenings[event.subject].append(Happening(at, event))
 
@@ -90,6 +101,35 @@ class Timeline:
         return self._observations[element]
 
     def episodes(self, element: str) -> list[Episode]:
+        if element not in self._episodes:
+            self._episodes[element] = self._divide(element)
+        return self._episodes[element]
+
+    def shown(self, channel: str, limit: Threshold) -> Iterator[tuple[Happening, Happening | None]]:
+        """The deliveries that show a value, each with the reading that puts the signal on the limit's other side.
+
+        Notes have few readings, and the signal moves between them. So a reading contradicts a value only if it is
+        recent and the next does not bear the value out, or if the value is an all-clear between two bad readings.
+        """
+        readings = self.happenings("signal", limit.signal)
+        near = Allowance.of_channel(self.description.feedback[channel]).total
+        for delivery in self.happenings("delivered", channel):
+            if not (delivery.is_ok and delivery.event.value):
+                continue
+            is_bad = limit.is_past(delivery.event.value)
+            index = bisect_right(readings, delivery.at, key=lambda reading: reading.at)
+            before, after = readings[index - 1] if index else None, readings[index] if index < len(readings) else None
+            if before is None or limit.is_past(value_of(before)) == is_bad:
+                is_contradicted = False
+            elif after and limit.is_past(value_of(after)) == is_bad and after.at <= delivery.at + near:
+                is_contradicted = before.at == delivery.at
+            else:
+                is_contradicted = before.at >= delivery.at - near or bool(
+                    after and not is_bad and limit.is_past(value_of(after))
+                )
+            yield delivery, before if is_contradicted else None
+
+    def _divide(self, element: str) -> list[Episode]:
         episodes: list[Episode] = []
         clear_at = -inf
         for seen in self.observations(element):
@@ -113,13 +153,18 @@ class Timeline:
             return []
         if stated := self.happenings("condition", element):
             return [self._stated(happening, threshold.wording) for happening in stated]
-        observations = []
-        for reading in self.happenings("signal", threshold.signal):
-            holds = threshold.is_past(value_of(reading))
-            comparison = f"{'' if holds else 'not '}{threshold.side} {threshold.limit}"
-            text = f"at {self.time(reading.at)} {threshold.signal} was {value_of(reading)}, {comparison}{reading.aside}"
-            observations.append(Observation(reading.at, holds, text, is_lasting=False))
-        return observations
+        channels = (name for name, one in self.description.feedback.items() if one.signal == threshold.signal)
+        believed = (delivery for name in channels for delivery, against in self.shown(name, threshold) if not against)
+        readings = sorted([*self.happenings("signal", threshold.signal), *believed], key=lambda reading: reading.at)
+        return [self._read(reading, threshold) for reading in readings]
+
+    def _read(self, reading: Happening, threshold: Threshold) -> Observation:
+        value, channel = value_of(reading), reading.event.delivered
+        holds = threshold.is_past(value)
+        seen = f"{channel} showed {threshold.signal} at {value}" if channel else f"{threshold.signal} was {value}"
+        comparison = f"{'' if holds else 'not '}{threshold.side} {threshold.limit}"
+        text = f"at {self.time(reading.at)} {seen}, {comparison}{reading.aside}"
+        return Observation(reading.at, holds, text, is_lasting=False, shown_by=reading if channel else None)
 
     def _stated(self, happening: Happening, wording: str) -> Observation:
         holds = {"true": True, "false": False}.get(happening.event.holds or "")
