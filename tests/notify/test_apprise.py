@@ -5,6 +5,7 @@ import pytest
 
 from pitbird.egress.network import Network
 from pitbird.egress.policy import AddressPolicy
+from pitbird.notify.channels import Channel
 from tests.notify.sending import PAGE, posted, send, silent_server
 
 
@@ -18,6 +19,21 @@ async def test_a_service_gets_the_text_with_its_mentions_defused(site):
     (body,) = posted(site)
     assert (body["title"], body["type"]) == (PAGE.title, "failure")
     assert body["message"] == "@\u200beveryone <\u200b!channel> <\u200b@\u200b12> ana@shop.example"
+
+
+async def test_a_text_is_cut_to_the_services_limit_unless_the_url_says_to_split_it(site):
+    site.serve("/hooks/token")
+    url, page = site.serve("/token").replace("http://", "mmost://"), replace(PAGE, text="word " * 1000)
+    assert (await send({"apprise": url}, page)).status == "delivered"
+    (body,) = posted(site)
+    assert body["text"].startswith(PAGE.title) and 3900 < len(body["text"]) <= 4000
+    await send({"apprise": f"{url}?overflow=split"}, page)
+    assert sum(body["text"].count("word") for body in posted(site)[1:]) == 1000
+
+
+def test_pagerduty_is_sent_to_its_own_channel():
+    with pytest.raises(ValueError, match="use the `pagerduty` channel"):
+        Channel.model_validate({"apprise": "pagerduty://key@token"})
 
 
 async def test_a_failure_is_retried_and_names_only_the_service(site):

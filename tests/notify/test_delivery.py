@@ -49,17 +49,29 @@ async def test_each_channel_has_its_own_result_and_retries_are_bounded(site, sho
     assert "${SLACK_URL}" in results["unset"].error
 
 
-async def test_channels_that_hang_hold_up_no_other(site):
+@pytest.fixture
+def hanging():
     with silent_server() as listener:
         port = listener.getsockname()[1]
-        channels = {
+        yield {
             "mail": {"email": {"host": "127.0.0.1", "port": port, "from": "a@shop.example", "to": "b@shop.example"}},
             "chat": {"apprise": f"json://127.0.0.1:{port}"},
-            "ops": {"webhook": site.serve("/hook")},
+            "hook": {"webhook": f"http://127.0.0.1:{port}"},
         }
-        results = await asyncio.wait_for(deliver(channels, within=2), 60)
-    assert [result.status for result in results.values()] == ["failed", "failed", "delivered"]
-    assert results["ops"].took_s < min(results["mail"].took_s, results["chat"].took_s)
+
+
+async def test_channels_that_hang_hold_up_no_other(site, hanging):
+    sending = asyncio.create_task(deliver(hanging | {"ops": {"webhook": site.serve("/hook")}}, within=1000))
+    async with asyncio.timeout(50):  # Less than the four attempts of one that hangs.
+        while not site.seen:
+            await asyncio.sleep(0.01)
+    assert sending.cancel()
+    await asyncio.wait([sending])
+
+
+async def test_channels_that_hang_fail_at_the_deadline(hanging):
+    results = await deliver(hanging, within=0.3)
+    assert [(result.status, result.attempts) for result in results.values()] == [("failed", 1)] * 3
 
 
 async def test_a_known_secret_reaches_no_channel(site):

@@ -27,6 +27,8 @@ _ZERO_WIDTH_SPACE = "\u200b"
 def _service_of(url: str) -> str:
     if not (match := re.match(r"\s*([A-Za-z0-9+.-]{1,32})://", url)):
         raise ValueError("expected an Apprise URL, such as tgram://TOKEN/CHAT")
+    if match[1].lower() == "pagerduty":
+        raise ValueError("use the `pagerduty` channel: through Apprise, good news would open an alert too")
     return match[1]
 
 

@@ -20,6 +20,9 @@ def main() -> Ending:
     service = apprise.Apprise.instantiate(order["url"])
     if service is None:
         return Ending.UNUSABLE_URL
+    if service.overflow_mode == apprise.OverflowMode.UPSTREAM:
+        # Apprise's default sends a text that is over the service's limit, and the service then refuses all of it.
+        service.overflow_mode = apprise.OverflowMode.TRUNCATE
     sent = apprise.Apprise(service).notify(
         order["body"], order["title"], apprise.NotifyType(order["type"]), body_format=apprise.NotifyFormat.TEXT
     )

@@ -29,7 +29,6 @@ class Delivery:
     error: str | None
     """Why it failed, or which recipients of a delivered mail were refused."""
     attempts: int
-    took_s: float
 
 
 async def attempt(channel: Channel, notification: Notification, route: Route) -> Attempt:
@@ -67,14 +66,14 @@ async def deliver(
 
 
 async def _persist(channel: Channel, notification: Notification, route: Route, within: float) -> Delivery:
-    started, attempts = monotonic(), 0
+    deadline, attempts = monotonic() + within, 0
     while True:
-        timeout = min(route.timeout, started + within - monotonic())
+        timeout = min(route.timeout, deadline - monotonic())
         result = await attempt(channel, notification, replace(route, timeout=timeout))
         attempts += 1
-        pause = pause_after(result, attempts, started + within - monotonic())
+        pause = pause_after(result, attempts, deadline - monotonic())
         if pause is None:
-            return Delivery(result.status, result.error, attempts, monotonic() - started)
+            return Delivery(result.status, result.error, attempts)
         await asyncio.sleep(pause)
 
 
