@@ -3,14 +3,17 @@ from contextlib import contextmanager
 
 import pytest
 
+from pitbird.browser.pool import BrowserPool
 from pitbird.canary.evidence import Check
 from pitbird.canary.http_probe import HttpProbe
 from pitbird.canary.page.probe import BrowserProbe
-from pitbird.canary.page.visit import Patience
+from pitbird.canary.page.visit import Patience, Visit
 from pitbird.canary.target import read_target
 from pitbird.canary.verdict import judge
 from pitbird.egress.http import HttpClient
 from pitbird.egress.network import Network
+
+PATIENCE = Patience(0.4, 1, 1.5)
 
 
 @contextmanager
@@ -28,7 +31,7 @@ def browsing(url, timeout=30, **expectations):
     with asyncio.Runner() as runner:
         network = Network()
         with runner.run(connect()) as client:
-            probe = BrowserProbe(HttpProbe(target, client, timeout), network, Patience(0.3, 1, 1.5))
+            probe = BrowserProbe(HttpProbe(target, client, timeout), network, PATIENCE)
             try:
                 runner.run(probe.start())
                 yield check
@@ -39,3 +42,18 @@ def browsing(url, timeout=30, **expectations):
 @pytest.fixture(scope="session")
 def browse():
     return browsing
+
+
+@pytest.fixture
+async def visit_all():
+    """Judges one visit to each target, a few at a time in one browser, since a visit is mostly waiting."""
+    pool = BrowserPool(size=4)
+
+    async def visit(target, timeout):
+        async with pool.context(accept_downloads=False) as context:
+            seen = await Visit(await context.new_page(), HttpProbe(target, client, timeout), PATIENCE).observe()
+        return judge([Check(1, 0, seen)], target, max_errors=3)
+
+    with HttpClient(Network()) as client:
+        yield lambda targets, timeout=30: asyncio.gather(*(visit(target, timeout) for target in targets))
+    await pool.close()

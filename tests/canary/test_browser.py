@@ -13,17 +13,17 @@ import pytest
 import trustme
 
 from pitbird.browser.find import find_browser
+from pitbird.canary.target import read_target
 from tests.support.command import PITBIRD
 from tests.support.site import tls_context
 
 PAGE = "<h1>Shop</h1>"
 
 
-@pytest.mark.parametrize(("status", "body"), [(404, PAGE), (404, ""), (204, "")])
-def test_an_expected_status_is_no_console_error(browse, site, status, body):
-    with browse(site.serve("/", body, status), expect_status=status) as check:
-        judgement = check()
-    assert (judgement.verdict, judgement.errors) == ("HEALTHY", ())
+async def test_an_expected_status_is_no_console_error(visit_all, site):
+    answers = [("/page", PAGE, 404), ("/empty", "", 404), ("/none", "", 204)]
+    judgements = await visit_all(read_target(site.serve(*answer), expect_status=answer[2]) for answer in answers)
+    assert [(judgement.verdict, judgement.errors) for judgement in judgements] == [("HEALTHY", ())] * 3
 
 
 def test_secrets_reach_only_the_targets_origin_across_redirects_and_assets_and_no_output(pitbird, site, make_site):
@@ -53,12 +53,19 @@ def test_secrets_reach_only_the_targets_origin_across_redirects_and_assets_and_n
 
 def test_a_secret_that_the_page_shows_is_covered_in_the_screenshot(browse, site):
     def picture_of(text):
-        site.serve("/", f"<p>{text}</p>")
+        site.serve("/", f"<p>{text}</p><input value={text}>")
         check()
         return check.seen.picture
 
     with browse(site.url, headers=["A: first-secret", "B: other-secret"]) as check:
         assert picture_of("first-secret") == picture_of("other-secret") != picture_of("public")
+
+
+def test_a_long_secret_that_the_browser_shortens_in_a_logged_object_is_still_masked(browse, site):
+    token = "-".join(f"ours{number}" for number in range(40))
+    site.serve("/", f"{PAGE}<script>console.error('refused', {{token: '{token}', status: 401}})</script>")
+    with browse(site.url, headers=[f"Authorization: Bearer {token}"]) as check:
+        assert [error.text for error in check().errors] == ["refused {token: ***… status: 401}"]
 
 
 def test_the_browser_trusts_the_cas_that_this_machine_trusts_and_no_others(pitbird, make_site, ca):
@@ -96,24 +103,16 @@ def test_the_environments_proxy_is_used_and_its_password_goes_to_no_site(browse,
     assert {seen.headers["Authorization"] for seen in proxy.seen if seen.path.endswith("/ask")} == {None}
 
 
-@pytest.mark.parametrize(
-    ("body", "reason"),
-    [
-        (None, "no answer from"),
-        ("<div id=root></div><script src=/hang></script>", "/hang did not load (no answer)"),
-        ("Shop<script>while (true);</script>", "the page hangs"),
-    ],
-)
-def test_a_check_that_never_ends_is_broken_at_its_deadline(browse, site, body, reason):
-    url = site.route("/hang", lambda request: request.hang())
-    with browse(site.serve("/", body) if body else url, timeout=4) as check:
-        judgement = check()
-    assert (judgement.verdict, reason in judgement.reasons[0]) == ("BROKEN", True), judgement
-
-
-def test_a_page_that_cannot_be_read_is_neither_blank_nor_a_pass(browse, site):
-    with browse(site.serve("/", "Shop<script>getComputedStyle = null</script>"), timeout=4) as check:
-        assert check().reasons == ("what the page shows could not be read",)
+async def test_a_check_that_never_ends_is_judged_at_its_deadline(visit_all, site):
+    expected = {
+        site.route("/hang", lambda request: request.hang()): ("BROKEN", "no answer from"),
+        site.serve("/waits", "<div id=root></div><script src=/hang></script>"): ("BROKEN", "/hang did not load (no a"),
+        site.serve("/spins", "Shop<script>while (true);</script>"): ("BROKEN", "the page hangs"),
+        site.serve("/odd", "Shop<script>getComputedStyle = null</script>"): ("INCONCLUSIVE", "could not be read"),
+    }
+    judgements = await visit_all(map(read_target, expected), timeout=5)
+    for (verdict, reason), judgement in zip(expected.values(), judgements, strict=True):
+        assert (judgement.verdict, reason in judgement.reasons[0]) == (verdict, True), judgement
 
 
 def test_a_page_that_only_the_browser_cannot_load_is_no_pass(browse, site):

@@ -1,4 +1,4 @@
-"""`pitbird canary` as a process, without a browser."""
+"""`pitbird canary` without a browser."""
 
 import json
 import os
@@ -14,7 +14,8 @@ from signal import SIGINT, SIGTERM
 
 import pytest
 
-from tests.support.command import PITBIRD
+from pitbird.cli.main import run
+from tests.support.command import PITBIRD, Finished
 from tests.support.site import free_port, tls_context
 
 PAGE = "<h1>Shop</h1>"
@@ -23,6 +24,16 @@ PAGE = "<h1>Shop</h1>"
 @pytest.fixture
 def canary(pitbird):
     return lambda *arguments, **options: pitbird("canary", *arguments, "--quick", "--no-browser", **options)
+
+
+@pytest.fixture
+def canary_in_process(capsys):
+    """For tables, in which starting a process would be most of the cost."""
+
+    def canary(*arguments):
+        return Finished(run(["canary", *map(str, arguments), "--quick", "--no-browser"]), *capsys.readouterr())
+
+    return canary
 
 
 def git(*arguments):
@@ -64,8 +75,8 @@ def logged_runs(folder=".home"):
         (["URL", "--report-dir", "/dev/null/reports"], "Cannot write a report"),
     ],
 )
-def test_bad_input_gets_one_message_and_nothing_is_asked(canary, site, arguments, message):
-    finished = canary(*(site.url if argument == "URL" else argument for argument in arguments))
+def test_bad_input_gets_one_message_and_nothing_is_asked(canary_in_process, site, arguments, message):
+    finished = canary_in_process(*(site.url if argument == "URL" else argument for argument in arguments))
     assert (finished.code, finished.out, site.seen) == (2, "", [])
     assert message in finished.err
     assert "s3cret" not in finished.err
@@ -122,8 +133,10 @@ def test_json_is_the_summary_and_a_second_run_has_a_baseline(canary, site):
         (PAGE, 403, {"CF-Mitigated": "challenge"}, [], "INCONCLUSIVE", 3),
     ],
 )
-def test_an_answer_gives_its_verdict_and_exit_code(canary, site, body, status, headers, options, verdict, code):
-    finished = canary(site.serve("/page", body, status, headers), *options, "--json")
+def test_an_answer_gives_its_verdict_and_exit_code(
+    canary_in_process, site, body, status, headers, options, verdict, code
+):
+    finished = canary_in_process(site.serve("/page", body, status, headers), *options, "--json")
     assert (finished.json["verdict"], finished.code) == (verdict, code)
     assert verdict in Path(finished.json["report"]).read_text()
 
@@ -199,6 +212,15 @@ def test_a_given_duration_is_honoured_in_ci_until_a_signal_and_the_report_is_wri
     assert f"interrupted by {signal.name}" in Path(summary["report"]).read_text()
 
 
+def test_a_reader_that_leaves_changes_neither_the_exit_code_nor_the_log(site):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*PITBIRD, "canary", site.serve("/", PAGE), "--quick", "--no-browser"]
+    finished = subprocess.run(command, stdout=writer, stderr=writer)
+    os.close(writer)
+    assert (finished.returncode, logged_runs()[0][5]) == (0, "PASS")
+
+
 def test_a_terminal_watches_for_ten_minutes_and_shows_live_progress(site):
     ours, theirs = pty.openpty()
     command = [*PITBIRD, "canary", site.serve("/", PAGE), "--no-browser"]
@@ -212,6 +234,7 @@ def test_a_terminal_watches_for_ten_minutes_and_shows_live_progress(site):
         while b"RETRO" not in shown:
             shown += screen.read(4096)
         process.wait()
+    assert b"10m (1 check), cut short" in shown
     assert re.search(rb"for 10m, with a check every 1m.*\dm\S* left", shown, re.DOTALL)
 
 
@@ -219,7 +242,7 @@ def test_concurrent_runs_keep_their_own_reports_and_whole_lines_where_they_can_w
     url = site.serve("/", PAGE)
     with ThreadPoolExecutor() as pool:
         runs = list(pool.map(lambda _: canary(url, "--json", env={"PITBIRD_HOME": "/dev/null/home"}), range(4)))
-    assert len({run.json["report"] for run in runs}) == 4
+    assert len({finished.json["report"] for finished in runs}) == 4
     assert [len(fields) for fields in logged_runs(".pitbird")] == [13] * 4
 
 

@@ -73,12 +73,15 @@ class Run:
             console += " (not observed without a browser)"
         elif baseline:
             console += _against(counted(baseline.errors, "error"), change(errors, baseline.errors))
-        speed = f"avg {format_seconds(self.average_s)}, p95 {format_seconds(self.p95_s)}" if self.times else "no answer"
+        speed = "no answer" if self.checks else "not measured"
+        if self.times:
+            speed = f"avg {format_seconds(self.average_s)}, p95 {format_seconds(self.p95_s)}"
         if baseline:
             speed += _against(format_seconds(baseline.average_s), change(self.average_s, baseline.average_s))
         facts = {
             "URL": self.url,
-            "Duration": f"{self.schedule.label} ({counted(len(self.checks), 'check')})",
+            "Duration": f"{self.schedule.label} ({counted(len(self.checks), 'check')})"
+            + ", cut short" * bool(self.signal),
             "Mode": self.mode.value,
             "Console": console,
             "Performance": speed if baseline else f"{speed} (no baseline)",

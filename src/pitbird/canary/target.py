@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from pitbird.egress.messages import Header, basic_auth, header
 from pitbird.egress.urls import Url, follow, parse_url, same_site
 from pitbird.errors import InputError
-from pitbird.masking import Masker
+from pitbird.masking import MASK, Masker
 
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://|https?:?/", re.IGNORECASE)
+# Chromium cuts the middle out of a long text in a logged object, and the ends of a secret are not recognised.
+_AROUND_A_CUT = re.compile(r"\S{0,100}…\S{0,100}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,11 @@ class Target:
         return any(
             pattern.pattern in text or pattern.search(text) for pattern in self.ignore_console for text in texts if text
         )
+
+    def quoted(self, text: str) -> str:
+        """What the browser or the page said, as one masked line of limited length."""
+        excerpt = self.masker.excerpt(text, 500)
+        return " ".join((_AROUND_A_CUT.sub(f"{MASK}…", excerpt) if self.secrets else excerpt).split())
 
     def shown(self, url: Url) -> str:
         """The origin stays readable, since a header such as `X-Env: staging` often repeats a part of it."""

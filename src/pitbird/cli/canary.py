@@ -36,7 +36,7 @@ _DEFAULT_DURATION_S = 600.0
 )
 @click.option("--expect-url", metavar="URL", help="Redirects must end at or under this URL, on any host.")
 @click.option("--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="Sent to the URL's origin only.")
-@click.option("--ignore-console", multiple=True, metavar="PATTERN", help="Leave out messages that match this regex.")
+@click.option("--ignore-console", multiple=True, metavar="PATTERN", help="Leave out messages with this text or regex.")
 @click.option("--release", metavar="SHA", help="The deployed commit, for the rollback command.")
 @click.option("--report-dir", type=FOLDER, help="Where runs keep their reports.  [default: .pitbird/reports]")
 @strict_option

@@ -1,8 +1,10 @@
 """What a canary prints: a line for each check, a live bar on a terminal, and the closing block."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import TextIO
 
 import click
 
@@ -26,6 +28,14 @@ _COLOURS: dict[str, str] = {
 _MOST_LINES = 10
 
 
+def _write(stream: TextIO, text: str, colour: str | None) -> None:
+    """A reader that has left, such as `head` or `grep -q`, must change neither the exit code nor the logs."""
+    try:
+        click.secho(printable(text), file=stream, fg=colour)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 class Printer:
     def __init__(self, settings: Settings, as_json: bool = False) -> None:
         self._settings = settings
@@ -35,10 +45,10 @@ class Printer:
 
     def notice(self, text: str, colour: str | None = None) -> None:
         # Looked up each time: while the bar is drawn, this stream prints above it.
-        click.secho(printable(text), file=sys.stderr, fg=colour)
+        _write(sys.stderr, text, colour)
 
     def line(self, text: str = "", colour: str | None = None) -> None:
-        click.secho(printable(text), err=self._as_json, fg=colour)
+        _write(sys.stderr if self._as_json else sys.stdout, text, colour)
 
     def aligned(self, facts: Mapping[str, str]) -> None:
         width = max(map(len, facts)) + 1

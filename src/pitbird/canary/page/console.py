@@ -13,7 +13,7 @@ from pitbird.canary.page.traffic import Traffic
 from pitbird.canary.target import Target
 
 _MOST_MESSAGES = 500
-_LONGEST_TEXT = 500
+_LONGEST_SEARCHED = 5000
 _FAILED_REQUEST = "Failed to load resource"
 _ICON = re.compile(r"/(favicon|apple-touch-icon)[^/]*\.(ico|png|svg)(\?|$)")
 # Chromium says these about itself on a machine with no graphics card.
@@ -29,7 +29,8 @@ class _Entry(NamedTuple):
 class Console:
     def __init__(self, page: Page, traffic: Traffic, target: Target) -> None:
         self._page, self._traffic, self._target = page, traffic, target
-        self._entries: dict[_Entry, None] = {}
+        self._entries: dict[_Entry, Response | None] = {}
+        """Each with the last document that logged it."""
         self._exceptions: dict[tuple[Response | None, int], _Entry] = {}
         """By document and id, since ids start again with each document."""
         self._own_contexts: set[int] = set()
@@ -50,6 +51,12 @@ class Console:
     def has_exception(self) -> bool:
         return bool(self._exceptions)
 
+    @property
+    def errors(self) -> list[str]:
+        """What the present document logged, not yet masked."""
+        present = (entry for entry, document in self._entries.items() if document is self._traffic.document)
+        return [entry.text[:_LONGEST_SEARCHED] for entry in present if entry.kind == "error"]
+
     def messages(self, icons: Collection[str]) -> Iterator[Message]:
         foreign = {urlsplit(url).netloc for url in self._traffic.frame_urls if not self._target.owns(url)} - {""}
         excused = {*icons, *(loss.url for loss in self._traffic.losses if loss.is_our_fault)}
@@ -59,15 +66,18 @@ class Console:
             is_request = text.startswith(_FAILED_REQUEST)
             if is_request and (source in excused or _ICON.search(source)):
                 continue
-            where = f" ({source.partition('?')[0]})" if source and (is_request or kind == "exception") else ""
-            mask = self._target.masker.excerpt
-            yield Message(kind, " ".join((mask(text, _LONGEST_TEXT) + mask(where, _LONGEST_TEXT)).split()))
+            said, where = self._target.quoted(text), self._target.quoted(source).partition("?")[0]
+            yield Message(kind, f"{said} ({where})" if where and (is_request or kind == "exception") else said)
+
+    def _keep(self, entry: _Entry) -> None:
+        if len(self._entries) < _MOST_MESSAGES and self._counts(entry.text, entry.source):
+            self._entries[entry] = self._traffic.document
 
     def _counts(self, text: str, source: str) -> bool:
         document = self._traffic.document
         if not document or not self._target.owns(document.url) or challenger(document.status, document.headers.get):
             return False
-        return not self._target.ignores(text[: 10 * _LONGEST_TEXT], source)
+        return not self._target.ignores(text[:_LONGEST_SEARCHED], source)
 
     def _on_message(self, message: ConsoleMessage) -> None:
         text, source, document = message.text, message.location.get("url", ""), self._traffic.document
@@ -76,8 +86,7 @@ class Console:
         # The document's own status is judged as such, and may well be the expected one.
         if text.startswith(_FAILED_REQUEST) and document and source.partition("#")[0] == document.url:
             return
-        if len(self._entries) < _MOST_MESSAGES and self._counts(text, source):
-            self._entries[_Entry("warning" if message.type == "warning" else "error", text, source)] = None
+        self._keep(_Entry("warning" if message.type == "warning" else "error", text, source))
 
     def _on_context(self, event: dict[str, Any]) -> None:
         context = event["context"]
@@ -98,9 +107,8 @@ class Console:
         """A worker's exception reaches its page only as a line of the log."""
         entry = event["entry"]
         text, source = entry["text"], entry.get("url", "")
-        is_ours = entry["source"] == "worker" and text.startswith("Uncaught") and self._target.owns(source)
-        if is_ours and len(self._entries) < _MOST_MESSAGES and self._counts(text, source):
-            self._entries[_Entry("exception", text, source)] = None
+        if entry["source"] == "worker" and text.startswith("Uncaught") and self._target.owns(source):
+            self._keep(_Entry("exception", text, source))
 
     def _on_revoked(self, event: dict[str, Any]) -> None:
         self._exceptions.pop((self._traffic.document, event["exceptionId"]), None)

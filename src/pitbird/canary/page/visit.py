@@ -13,10 +13,10 @@ from pitbird.canary.challenges import HTML_READ, challenger
 from pitbird.canary.evidence import Message, Observation, is_page
 from pitbird.canary.http_probe import HttpProbe, certificate_warning
 from pitbird.canary.page.console import Console
-from pitbird.canary.page.rendering import Look, named, why_blank
+from pitbird.canary.page.rendering import Look, caught_crash, named, why_blank
 from pitbird.canary.page.traffic import Traffic
 from pitbird.egress.certificates import Certificate
-from pitbird.egress.network import timeout_failure
+from pitbird.egress.network import lateness
 from pitbird.egress.urls import parse_url
 from pitbird.reasons import Failure, Reason
 
@@ -61,7 +61,7 @@ class Visit:
                 with suppress(Error):  # What went wrong is in the traffic.
                     await self._page.goto(self._target.url.text + self._target.url.fragment, wait_until="commit")
                 await self._settle()
-        if (late := timeout_failure("", timeout, monotonic() - self._started)).reason is Reason.LATE:
+        if late := lateness(timeout, monotonic() - self._started):
             raise late
         if self._has_crashed or self._page.is_closed():
             raise Failure(Reason.NO_BROWSER, "the browser ended during the check")
@@ -70,7 +70,11 @@ class Visit:
             seen = await self._take_stock(traffic.document)
         else:
             seen = await self._over_http()
-        return replace(seen, picture=await self._picture() if traffic.document else None)
+        return replace(seen, picture=await self._picture()) if traffic.document and not self._hangs else seen
+
+    @property
+    def _hangs(self) -> bool:
+        return monotonic() - self._answered_at > self._http.timeout / 2
 
     def _on_crash(self, page: Page) -> None:
         self._has_crashed = True
@@ -113,7 +117,9 @@ class Visit:
             return True
         is_quiet = traffic.is_idle and now - traffic.active_at >= min(_QUIET_S, patience.idle_s)
         since_load = now - (traffic.loaded_at or max(self._document_at, traffic.own_asset_at))
-        if self._look.has_content or not self._must_show(document):
+        # Beside a header or a cookie banner, an app that has logged an error gets a blank page's time to appear.
+        is_in_doubt = self._look.is_unmounted and caught_crash(self._console.errors, self._target)
+        if (self._look.has_content and not is_in_doubt) or not self._must_show(document):
             awaited = patience.idle_s if is_quiet else patience.busy_s
             return min(since_load, now - self._empty_at) >= awaited
         is_explained = self._console.has_exception or any(
@@ -131,13 +137,15 @@ class Visit:
         traffic, target, look = self._traffic, self._target, self._look
         url = parse_url(self._page.url if self._page.url.startswith("http") else document.url)
         seen = Observation(document.status, url, self._first_of_many_loads(document) or self._seconds())
-        if monotonic() - self._answered_at > self._http.timeout / 2:
+        if self._hangs:
             return replace(seen, blank="the page hangs: a script of it never ends", messages=self._messages())
         if not self._has_looked:
             return replace(seen, obstacle="what the page shows could not be read", messages=self._messages())
         # A script that is still awaited is to blame only if there is nothing to see without it.
         losses = traffic.losses + ([] if look.has_content and traffic.loaded_at else traffic.unanswered())
-        blank = why_blank(look, losses, target) if self._must_show(document) else None
+        # An exception explains a blank page better than, say, the 401 that every new visitor gets.
+        suspects = [loss for loss in losses if loss.kind == "script" or not self._console.has_exception]
+        blank = why_blank(look, suspects, self._console.errors, target) if self._must_show(document) else None
         kept_out = [loss for loss in losses if loss.is_our_fault]
         if not (blank or self._console.has_exception or look.is_loading):
             kept_out = [loss for loss in kept_out if loss.kind in ("script", "stylesheet") and target.owns(loss.url)]
@@ -176,7 +184,9 @@ class Visit:
         secrets = [secret for secret in self._target.secrets if len(secret) >= _SHORTEST_HIDDEN]
         with suppress(Error, TimeoutError):
             async with asyncio.timeout(_ANSWER_S):
-                hidden = [frame.get_by_text(secret) for frame in self._page.frames for secret in secrets]
+                frames = self._page.frames if secrets else []
+                hidden = [frame.get_by_text(secret) for frame in frames for secret in secrets]
+                hidden += [frame.locator("input, textarea") for frame in frames]  # A field's value is not its text.
                 return await self._page.screenshot(mask=hidden, mask_color="#444", caret="initial")
         return None
 
