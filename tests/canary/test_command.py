@@ -10,7 +10,7 @@ from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from signal import SIGINT, SIGTERM
+from signal import SIGHUP, SIGINT, SIGTERM
 
 import pytest
 
@@ -200,7 +200,10 @@ def test_a_browser_that_is_missing_or_does_not_start_degrades_the_run_unless_it_
     assert re.match(r"\[DEGRADED: no browser tools\].*install chromium", finished.err)
 
 
-@pytest.mark.parametrize(("signal", "status", "verdict"), [(SIGINT, 200, "INCONCLUSIVE"), (SIGTERM, 500, "BROKEN")])
+@pytest.mark.parametrize(
+    ("signal", "status", "verdict"),
+    [(SIGINT, 200, "INCONCLUSIVE"), (SIGTERM, 500, "BROKEN"), (SIGHUP, 200, "INCONCLUSIVE")],
+)
 def test_a_given_duration_is_honoured_in_ci_until_a_signal_and_the_report_is_written(site, signal, status, verdict):
     command = [*PITBIRD, "canary", site.serve("/", PAGE, status), "--duration=1m", "--interval=1s", "--no-browser"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

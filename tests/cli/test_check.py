@@ -115,6 +115,12 @@ def started_on_a_hanging_site(site, timeout):
     return process
 
 
+def test_a_reader_that_has_left_does_not_change_the_exit_code(shop):
+    process = subprocess.Popen([*PITBIRD, "check", "home"], stdout=subprocess.PIPE)
+    process.stdout.close()
+    assert process.wait() == 0
+
+
 def test_an_interrupt_exits_130_without_a_traceback(site):
     process = started_on_a_hanging_site(site, "1m")
     process.send_signal(signal.SIGINT)

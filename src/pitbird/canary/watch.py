@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Itera
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
+from pitbird.signals import ending_signals
 from pitbird.units import format_duration
 
 
@@ -39,7 +40,7 @@ class Schedule(NamedTuple):
 
 
 class Interruption:
-    """The first SIGINT or SIGTERM cancels the watch and nothing else, so that the report is still written."""
+    """The first signal cancels the watch and nothing else, so that the report is still written."""
 
     def __init__(self) -> None:
         self.signal: signal.Signals | None = None
@@ -47,7 +48,7 @@ class Interruption:
 
     @contextmanager
     def caught(self) -> Iterator[None]:
-        before = {number: signal.signal(number, self._receive) for number in (signal.SIGINT, signal.SIGTERM)}
+        before = {number: signal.signal(number, self._receive) for number in ending_signals()}
         try:
             yield
         finally:

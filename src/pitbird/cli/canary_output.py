@@ -1,18 +1,13 @@
 """What a canary prints: a line for each check, a live bar on a terminal, and the closing block."""
 
-import os
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TextIO
-
-import click
 
 from pitbird.canary.evidence import Check
 from pitbird.canary.run import Settings
 from pitbird.canary.summary import Run, format_seconds
 from pitbird.canary.verdict import Judgement, Severity, Verdict, doubt
-from pitbird.cli.output import is_interactive, printable
+from pitbird.cli.output import is_interactive, notice, say
 from pitbird.rollback.advice import Advice
 from pitbird.units import format_duration
 
@@ -28,14 +23,6 @@ _COLOURS: dict[str, str] = {
 _MOST_LINES = 10
 
 
-def _write(stream: TextIO, text: str, colour: str | None) -> None:
-    """A reader that has left, such as `head` or `grep -q`, must change neither the exit code nor the logs."""
-    try:
-        click.secho(printable(text), file=stream, fg=colour)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-
-
 class Printer:
     def __init__(self, settings: Settings, as_json: bool = False) -> None:
         self._settings = settings
@@ -44,11 +31,10 @@ class Printer:
         self._warnings_shown = 0
 
     def notice(self, text: str, colour: str | None = None) -> None:
-        # Looked up each time: while the bar is drawn, this stream prints above it.
-        _write(sys.stderr, text, colour)
+        notice(text, colour)
 
     def line(self, text: str = "", colour: str | None = None) -> None:
-        _write(sys.stderr if self._as_json else sys.stdout, text, colour)
+        (notice if self._as_json else say)(text, colour)
 
     def aligned(self, facts: Mapping[str, str]) -> None:
         width = max(map(len, facts)) + 1

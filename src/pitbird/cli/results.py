@@ -1,5 +1,6 @@
 """Check results as a table and as JUnit XML. Both read the rows that `--json` prints."""
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import click
 
 from pitbird.cli.exits import Exit, most_urgent
-from pitbird.cli.output import printable
+from pitbird.cli.output import printable, write
 from pitbird.reasons import Status
 
 Row = dict[str, Any]
@@ -40,7 +41,7 @@ def print_table(rows: Sequence[Row]) -> None:
         lines += (" " * (width + 23) + printable(line) for line in _drift_lines(row))
     counts = Counter(row["status"] for row in rows)
     lines += ["", ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])]
-    click.echo("\n".join(lines))
+    write(sys.stdout, "\n".join(lines))
 
 
 def _drift_lines(row: Row) -> list[str]:
