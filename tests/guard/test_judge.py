@@ -294,6 +294,41 @@ def test_a_slow_tail_is_rolled_back_though_the_mean_is_within_the_limit(bounds):
     assert "took over" in result.reason
 
 
+@pytest.mark.parametrize("step_s", [5, 60])
+@pytest.mark.parametrize("after_s", [0.0001, 0.001, 0.005, 0.55, 2.8, 30])
+def test_a_latency_far_from_the_limit_is_judged_wherever_it_lies(step_s, after_s):
+    watch = [Step(step_s, Block(1000 * step_s, 0, 1000 * step_s * after_s))] * 12
+    assert conclusion(watch, Block(9000, 0, 9)).decision == ("promote" if after_s < 0.05 else "rollback")
+
+
+@pytest.mark.parametrize("limit", [0.05, 0.5])
+def test_a_busy_service_without_any_error_is_promoted(limit):
+    assert conclusion(steps(steady(0), 1000, 60), Block(90_000, 0), rollback_above=limit).decision == "promote"
+
+
+def test_latency_that_the_release_does_not_report_does_not_stand_in_its_way():
+    judge, seen = fed(steps(steady(0)), timed(9000, 0.1))
+    assert (judge.conclude().decision, seen[-1].suspicious) == ("promote", False)
+    assert "latency was not judged" in judge.conclude().reason
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_short_steps_do_not_pass_steady_errors_off_as_a_chain_of_blips(seed):
+    rng = random.Random(seed)
+    watch = [Step(0.5, Block(5, sum(rng.random() < 0.2 for _ in range(5)))) for _ in range(120)]
+    assert conclusion(watch, Block(30, 0), "probes").decision == "rollback"
+
+
+def test_a_blip_among_slow_probes_is_forgiven_once_quick_ones_show_that_it_is_over():
+    counts = [(5, 0), (5, 0), (5, 4), *[(50, 1), (50, 0)] * 5, (50, 0), (50, 0)]
+    assert conclusion([Step(5, Block(*each)) for each in counts], Block(30, 0), "probes").decision == "promote"
+
+
+def test_a_crash_loop_is_not_promoted_though_the_watch_is_too_short_to_roll_it_back():
+    counts = [(5, 3), (50, 0), (50, 0)] * 4
+    assert conclusion([Step(5, Block(*each)) for each in counts], Block(30, 0), "probes").decision == "inconclusive"
+
+
 def test_a_latency_blip_is_forgiven():
     calm = [Step(5, timed(500, 0.1))] * 20
     assert conclusion([*calm, *[Step(5, timed(500, 3))] * 3, *calm], timed(9000, 0.1)).decision == "promote"

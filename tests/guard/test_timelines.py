@@ -2,6 +2,7 @@
 
 import pytest
 
+from pitbird.guard import baselines
 from pitbird.guard.alarms import guard_alarms, watchdog_alarms
 from pitbird.guard.controller import crossings, decide, finish
 from pitbird.guard.judge import Block
@@ -53,6 +54,13 @@ def test_a_service_that_answers_within_a_millisecond_is_promoted_with_no_regress
     timeline = Timeline(Baseline(at=0, origin="measured", counts={"api": quick.canary})).read(100, quick)
     finished = finish(timeline.add(Decided, decision=verdict(timeline), reason="fine").state, timeline.now)
     assert (finished.outcome, finished.regression) == ("promoted", None)
+
+
+def test_a_slow_blip_in_the_last_promoted_watch_is_no_part_of_the_baseline_but_its_slow_tail_is():
+    tailed = Sample(seconds=5, canary=Block.of_probes(5, 0, [0.1, 0.1, 0.1, 0.1, 2]))
+    then = Timeline().read(40, probes(5)).read(10, probes(50, latency_s=3)).read(10, tailed)
+    usual = baselines.promoted(then.state, Timeline().state, True, 0).counts["api"]
+    assert (usual.requests, usual.latency_sum_s) == (50, pytest.approx(8.8))
 
 
 def test_a_clear_regression_under_the_limit_is_promoted_and_reported():

@@ -6,17 +6,19 @@ from pitbird.guard.controller import about
 from pitbird.guard.judge import Block, Step, has_recovered
 from pitbird.guard.record import Sample, Verified
 from pitbird.guard.state import State
-from pitbird.guard.trail import Trail, on_scale, seconds_of
+from pitbird.guard.trail import Trail, seconds_of
 from pitbird.rollback.releases import Standing
 from pitbird.units import format_duration, format_rate
 
 _FEWEST = 3
 _RECENT_S = 30.0
+_TWO_SCRAPES_S = 130.0
+"""At Prometheus' default of one a minute."""
 
 
 def verify(state: State, now: float) -> Verified | None:
     """None to go on looking. The feeds that crossed a limit must show recovery, and no other may show trouble."""
-    is_due = state.observed_s >= state.header.verify_s
+    is_due = state.observed_s >= state.header.verify_s + (_TWO_SCRAPES_S if _awaits_scrape(state) else 0)
     problem = _still_live(state) or _unrecovered(state, is_due)
     waited = format_duration(round(state.observed_s, 1))
     if problem is None:
@@ -24,6 +26,14 @@ def verify(state: State, now: float) -> Verified | None:
     if is_due:
         return Verified(at=now, recovered=False, reason=f"No recovery was seen {waited} after the rollback: {problem}")
     return None
+
+
+def _awaits_scrape(state: State) -> bool:
+    """The metrics have to show the recovery, and Prometheus has not scraped twice since the rollback."""
+    return any(
+        trail.feed.kind == "metrics" and trail.last is None and (name in state.crossed or len(state.trails) == 1)
+        for name, trail in state.trails.items()
+    )
 
 
 def _still_live(state: State) -> str | None:
@@ -58,9 +68,8 @@ def _is_shown(state: State, trail: Trail) -> bool:
     """The judge waits out a blip's length, which a short `verify` would not leave time for."""
     policy = state.header.policy
     policy = replace(policy, tolerate_s=min(policy.tolerate_s, state.header.verify_s / 4))
-    history = _history(state, trail)
-    steps = [Step(sample.seconds, on_scale(_serving(trail, sample), policy, history)) for sample in trail.samples]
-    return bool(steps) and has_recovered(steps, policy, history)
+    steps = [Step(sample.seconds, _serving(trail, sample)) for sample in trail.samples]
+    return bool(steps) and has_recovered(steps, policy, _history(state, trail))
 
 
 def _looks_well(state: State, trail: Trail) -> bool:

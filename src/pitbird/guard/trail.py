@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from pitbird.guard.judge import Assessment, Block, Judge, Policy, Step
 from pitbird.guard.record import Feed, Sample
 
-_BLIP_FACTOR = 4
 _NOTHING_YET = Assessment(0.0, False, "", False, False, None)
 
 
@@ -54,18 +53,13 @@ class Trail:
     def total(self) -> Block:
         return sum((sample.canary for sample in self.samples if sample.canary), Block())
 
-    def total_without_blips(self, limit: float) -> Block:
-        """Probes speed up in a blip, so its errors would make a promoted release look far worse than it was."""
-        blocks = (sample.canary for sample in self.samples if sample.canary)
-        return sum((each for each in blocks if each.errors <= max(1, _BLIP_FACTOR * limit * each.requests)), Block())
-
 
 class JudgedTrail(Trail):
     """A trail of the phase "watch", with its judge."""
 
     def __init__(self, feed: Feed, policy: Policy, history: Block | None, has_arrived: bool) -> None:
         super().__init__(feed)
-        self.history = on_scale(history, policy, history)
+        self.history = history
         self.steps: list[Step] = []
         self.smear_s = 0.0
         self.judge, self.assessment = Judge(policy, self.history, feed.kind), _NOTHING_YET
@@ -82,21 +76,11 @@ class JudgedTrail(Trail):
             self.judge = Judge(widened(self._policy, self.smear_s), self.history, self.feed.kind)
             for step in self.steps:
                 self.judge.feed(step)
-        canary, control = (on_scale(block, self._policy, self.history) for block in (canary, sample.control))
-        self.add_step(Step(sample.seconds, canary, control))
+        self.add_step(Step(sample.seconds, canary, sample.control))
 
     def add_step(self, step: Step) -> None:
         self.steps.append(step)
         self.assessment = self.judge.feed(step)
-
-
-def on_scale(block: Block | None, policy: Policy, history: Block | None) -> Block | None:
-    """The judge's scale of mean latencies ends at a twentieth of the limit. It cannot place anything quicker."""
-    if not (block and block.latency_sum_s):
-        return block
-    usual_s = history.latency_sum_s / history.timed if history and history.latency_sum_s and history.timed else 0.0
-    floor_s = min(policy.latency_limit(usual_s) / 20, max(usual_s, policy.latency_margin_s / 20))
-    return replace(block, latency_sum_s=max(block.latency_sum_s, block.timed * floor_s))
 
 
 def widened(policy: Policy, smear_s: float) -> Policy:

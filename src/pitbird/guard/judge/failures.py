@@ -37,8 +37,11 @@ class FailureLane(Lane):
     def was_under_limit(self) -> bool:
         """Whether the whole watch, less a few blips, shows the rate to be under the limit."""
         counts = (self.timeline.since(0), self.timeline.without_blips(0, FORGIVEN_BLIPS))
-        by_time = self._by_time.without_blips(0, FORGIVEN_BLIPS)
-        return any(map(self._shows_under, counts)) and by_time.canary.value < self.measure.limit
+        if not any(map(self._shows_under, counts)):
+            return False
+        # At one request a second a short blip cannot stand out, so one is forgiven even if it does not.
+        by_time = (self._by_time.without_blips(0, FORGIVEN_BLIPS).canary, self._by_time.without_worst(0, 0))
+        return any(each.value < self.measure.limit for each in by_time)
 
     def is_under_limit(self) -> bool:
         """Whether some window that ends now, and is longer than a blip, shows the rate to be under the limit."""

@@ -24,6 +24,8 @@ JITTER = 0.05
 """The variance that a steady level shows from one second to the next, on top of sampling, in `position` units."""
 
 _WORST_MISFIT = 60.0
+_STEPS_IN_A_BLIP = 5
+"""A blip fits each of its steps perfectly. Given many short ones, a chain of blips would beat any steady level."""
 
 
 @dataclass(slots=True)
@@ -40,10 +42,17 @@ class Levels:
         self._first_over = sum(level <= measure.limit for level in measure.levels)
         self._weights = _expected_weights(measure, usual)
         self._excuses = [_Excuse([weight * WARMS_UP for weight in self._weights], max(warmup_s, blip_s))]
-        self._now_s = 0.0
+        self._now_s = self._pooled_s = 0.0
+        self._pooled = Tally()
         self.chance_over = sum(self._weights[self._first_over :])
 
     def add(self, seconds: float, tally: Tally) -> None:
+        self._pooled_s, self._pooled = self._pooled_s + seconds, self._pooled.plus(tally)
+        if self._pooled_s >= self._blip_s / _STEPS_IN_A_BLIP:
+            self._advance(self._pooled_s, self._pooled)
+            self._pooled_s, self._pooled = 0.0, Tally()
+
+    def _advance(self, seconds: float, tally: Tally) -> None:
         excuses = [excuse for excuse in self._excuses if excuse.ends_s > self._now_s + 1e-6]
         self._now_s += seconds
         jump = -math.expm1(-JUMPS_PER_S * seconds)
@@ -63,7 +72,10 @@ class Levels:
         measure, value = self._measure, tally.value
         typical = tally if value > measure.limit else Tally(tally.requests, tally.requests * measure.limit)
         trust = 1 / (1 + measure.precision(typical) * JITTER / seconds)
-        fits = [math.exp(-min(misfit * trust, _WORST_MISFIT)) for misfit in measure.misfits(tally)]
+        # A level stands for all values that are nearest to it. Otherwise only blips could explain one off the ladder.
+        misfits = measure.misfits(tally)
+        nearest = min(misfits)
+        fits = [math.exp(-min((misfit - nearest) * trust, _WORST_MISFIT)) for misfit in misfits]
         # A blip only makes things worse, so it cannot explain a step that is better than the level.
         excused_fits = [1.0 if level <= value else fit for level, fit in zip(measure.levels, fits, strict=True)]
         rows = [list(map(mul, excuse.weights, excused_fits)) for excuse in excuses]

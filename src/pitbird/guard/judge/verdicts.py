@@ -101,8 +101,7 @@ class Judge:
         figures = self._errors.sentence(self._errors.timeline.since(0))
         if not self._errors.was_under_limit():
             return Conclusion("inconclusive", at_s, f"not enough evidence that errors are under the limit: {figures}")
-        is_timed = any(lane.timeline.since(0).canary.requests for lane in self._latency)
-        return Conclusion("promote", at_s, figures if is_timed else f"{figures}; latency was not judged")
+        return Conclusion("promote", at_s, figures if self._timed_lanes() else f"{figures}; latency was not judged")
 
     def _observe(self, step: Step) -> None:
         self._steps.append(step)
@@ -166,8 +165,12 @@ class Judge:
             error_rate=recent.value if recent.requests else None,
         )
 
+    def _timed_lanes(self) -> list[Lane]:
+        """A lane that never had a reading would grow doubtful with time alone."""
+        return [lane for lane in self._latency if lane.timeline.since(0).canary.requests]
+
     def _doubted_lane(self, error_chance: float) -> Lane | None:
-        chances = ((self._errors, error_chance), *((lane, DOUBTFUL) for lane in self._latency))
+        chances = ((self._errors, error_chance), *((lane, DOUBTFUL) for lane in self._timed_lanes()))
         return next((lane for lane, chance in chances if lane.chance_over > chance or lane.is_bursting()), None)
 
     def _present_doubt(self) -> str | None:
