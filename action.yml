@@ -28,6 +28,18 @@ inputs:
     description: The error rate that is too high. 5% by default.
   page-above:
     description: The error rate that pages. By default the rollback limit.
+  latency-above:
+    description: Times the baseline's latency that is too slow. 1.5 by default.
+  tolerate:
+    description: The longest blip that is forgiven. 10s by default.
+  warmup:
+    description: How long a new release may be unsteady. 20s by default.
+  control:
+    description: A URL that still runs the earlier release.
+  max-rate:
+    description: The most probes a second. 10 by default.
+  deadline:
+    description: How long the watchdog waits before it pages. 30s by default.
   headers:
     description: "Headers to send with each probe, one `Name: value` a line. A value may be `${NAME}`."
   expect-status:
@@ -87,6 +99,12 @@ runs:
         INPUT_VERIFY: ${{ inputs.verify }}
         INPUT_ROLLBACK_ABOVE: ${{ inputs.rollback-above }}
         INPUT_PAGE_ABOVE: ${{ inputs.page-above }}
+        INPUT_LATENCY_ABOVE: ${{ inputs.latency-above }}
+        INPUT_TOLERATE: ${{ inputs.tolerate }}
+        INPUT_WARMUP: ${{ inputs.warmup }}
+        INPUT_CONTROL: ${{ inputs.control }}
+        INPUT_MAX_RATE: ${{ inputs.max-rate }}
+        INPUT_DEADLINE: ${{ inputs.deadline }}
         INPUT_HEADER: ${{ inputs.headers }}
         INPUT_EXPECT_STATUS: ${{ inputs.expect-status }}
         INPUT_FILE: ${{ inputs.file }}
@@ -107,6 +125,12 @@ runs:
         add verify "$INPUT_VERIFY"
         add rollback-above "$INPUT_ROLLBACK_ABOVE"
         add page-above "$INPUT_PAGE_ABOVE"
+        add latency-above "$INPUT_LATENCY_ABOVE"
+        add tolerate "$INPUT_TOLERATE"
+        add warmup "$INPUT_WARMUP"
+        add control "$INPUT_CONTROL"
+        add max-rate "$INPUT_MAX_RATE"
+        add deadline "$INPUT_DEADLINE"
         add expect-status "$INPUT_EXPECT_STATUS"
         add file "$INPUT_FILE"
         add state "$INPUT_STATE"

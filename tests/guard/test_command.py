@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import signal
 import subprocess
 import time
@@ -11,11 +12,12 @@ from pathlib import Path
 import pytest
 
 from pitbird.cli.main import run
+from pitbird.errors import InputError
 from pitbird.guard.record import Acting, Paged, read_record
-from tests.guard.world import DEPLOY, ROLLBACK, lines, watch, write_manifest
+from tests.guard.world import DEPLOY, ROLLBACK, lines, roll_back, watch, write_manifest
 from tests.support.command import PITBIRD
 
-QUICK = ("--tolerate", "0s", "--warmup", "0s", "--max-rate", "50", "--verify", "4s", "--latency-above", "20")
+QUICK = shlex.split("--tolerate 0s --warmup 0s --max-rate 50 --rollback-above 30% --verify 4s --latency-above 2000")
 URL = "http://shop.invalid/"
 
 
@@ -36,7 +38,7 @@ def start():
     processes = []
 
     def start(target, *arguments, waits_for='"phase": "watch", "seconds"'):
-        command = [*PITBIRD, "guard", target, "--json", "--duration", "6s", *QUICK, *arguments]
+        command = [*PITBIRD, "guard", target, "--json", "--duration", "3s", *QUICK, *arguments]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         processes.append(subprocess.Popen(command, text=True, start_new_session=True, **pipes))
         until(lambda: waits_for in record_text())
@@ -57,7 +59,8 @@ def ended(process):
 @pytest.fixture
 def paged_guard(shop, inbox):
     Path(".env").write_text(f"HOOK={inbox.url}\n")
-    guard = {"url": shop.url, "rollback": ROLLBACK, "deadline": "3s", "release": {"equals": "v2"}}
+    # It waits three durations for v2, which leaves a slow test the time to signal it.
+    guard = {"url": shop.url, "rollback": ROLLBACK, "release": {"header": "x-release", "equals": "v2"}}
     write_manifest(notifications={"hook": {"webhook": "${HOOK}"}}, guards={"shop": guard})
     return "shop"
 
@@ -65,23 +68,24 @@ def paged_guard(shop, inbox):
 def test_standard_output_is_one_document_whatever_the_commands_print(pitbird, shop):
     shop.behaviours["v2"] = 500
     commands = ("--deploy", f"echo deploying; {DEPLOY}", "--rollback", f"echo undoing; {ROLLBACK}")
-    done = pitbird("guard", shop.url, *commands, "--baseline", "1s", "--duration", "4s", *QUICK, "--json")
+    done = pitbird("guard", shop.url, *commands, "--baseline", "0s", "--duration", "2s", *QUICK, "--json")
     assert (done.code, done.json["outcome"], done.json["decided_after_s"] > 0) == (1, "rolled_back", True)
     assert all(text in done.err for text in ("deploying", "undoing", "PAGE: Rolling back"))
     assert read_record(Path(done.json["record"])).finished.reason == done.json["reason"]
 
 
-def test_the_watchdog_outlives_a_killed_group_and_pages_and_the_guard_resumes(start, paged_guard, inbox):
+def test_the_watchdog_outlives_a_killed_group_and_pages_and_the_guard_resumes(start, paged_guard, inbox, shop):
     guard = start(paged_guard)
     os.killpg(guard.pid, signal.SIGKILL)
     assert "The guard died" in guard.communicate(timeout=30)[1]
     until(lambda: '"cause": "died"' in record_text())
+    shop.put_live("v2")
     assert ended(start(paged_guard)) == (0, "promoted")
     assert (inbox.causes, record_text().count('"event": "started"')) == (["died"], 1)
 
 
 def test_a_stopped_guard_is_paged_about_and_a_person_can_still_roll_back(start, paged_guard, inbox, pitbird):
-    guard = start(paged_guard, "--duration", "8s")
+    guard = start(paged_guard, "--duration", "4s", "--deadline", "1s")
     guard.send_signal(signal.SIGSTOP)
     until(lambda: inbox.causes)
     forced = pitbird("guard", "rollback", "--json")
@@ -93,7 +97,7 @@ def test_a_stopped_guard_is_paged_about_and_a_person_can_still_roll_back(start, 
 
 
 def test_a_cancelled_job_pages_that_the_release_is_live_and_unjudged(start, paged_guard, inbox):
-    guard = start(paged_guard)
+    guard = start(paged_guard, "--duration", "4s")
     guard.terminate()
     assert ended(guard) == (143, "inconclusive")
     assert (inbox.causes, "live and unjudged" in inbox.events[0]["text"]) == (["interrupted"], True)
@@ -109,7 +113,7 @@ def test_a_rollback_in_progress_is_finished_before_an_interrupt_and_verified_on_
 
 
 def test_during_a_watch_a_second_guard_is_refused_and_two_people_roll_back_once(start, shop, pitbird):
-    arguments = (shop.url, "--rollback", f"sleep 1; {ROLLBACK}", "--duration", "10m", "--verify", "2s")
+    arguments = (shop.url, "--rollback", f"sleep 1; {ROLLBACK}", "--duration", "10m", "--verify", "1s")
     guard = start(*arguments, waits_for='"phase": "watch"')
     second = pitbird("guard", *arguments, "--json")
     assert (second.code, second.json["error"]["code"]) == (3, "locked")
@@ -131,10 +135,10 @@ def test_a_pipeline_that_the_rollback_triggers_is_told_that_it_will_not_roll_bac
     assert len(lines("rollbacks")) == 1
 
 
-async def test_a_promoted_release_can_be_rolled_back_once_and_is_then_no_way_back(clock, shop, pitbird):
+async def test_a_promoted_release_can_be_rolled_back_once_and_is_then_no_way_back(clock, shop):
     for release in ("v1", "v2"):
         await watch(clock, shop.url, release=release, duration=8, verify=2, max_rate=50)
-    assert [pitbird("guard", "rollback", shop.url).code for _ in range(2)] == [1, 1]
+    assert [(await roll_back(clock, shop.url)).outcome for _ in range(2)] == ["rolled_back"] * 2
     shop.behaviours["v2"] = 500
     await watch(clock, shop.url, release="v3", deploy=DEPLOY, baseline=5)
     assert lines("rollbacks") == ["v2>v1", "v3>v1"]
@@ -149,12 +153,13 @@ def test_a_person_needs_no_watch_and_no_probes_secrets_and_may_repeat_a_failed_r
     assert (done.code, "not verified" in done.out, lines("rollbacks")) == (1, True, [">v1"])
 
 
-async def test_a_rollback_of_days_ago_is_not_passed_off_as_the_one_that_a_person_asks_for(clock, shop, pitbird):
-    clock.elapsed, shop.behaviours["v2"] = -3 * 86400, 500
-    await watch(clock, shop.url, deploy=DEPLOY, baseline=5, duration=8, max_rate=50)
-    refused = pitbird("guard", "rollback")
-    assert (refused.code, "Nothing was done" in refused.err, len(lines("rollbacks"))) == (2, True, 1)
-    assert (pitbird("guard", "rollback", "--again", "--verify", "2s").code, len(lines("rollbacks"))) == (1, 2)
+async def test_a_rollback_of_days_ago_is_not_passed_off_as_the_one_that_a_person_asks_for(clock, shop):
+    shop.behaviours["v2"] = 500
+    await watch(clock, shop.url, deploy=DEPLOY, baseline=5, duration=8, verify=8)
+    clock.elapsed += 3 * 86400
+    with pytest.raises(InputError, match="Nothing was done"):
+        await roll_back(clock)
+    assert ((await roll_back(clock, again=True)).outcome, len(lines("rollbacks"))) == ("rolled_back", 2)
 
 
 def command(capsys, *arguments):

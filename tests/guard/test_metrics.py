@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from pitbird.guard.counters import Counters, Series
-from pitbird.guard.record import Reading
+from pitbird.guard.record import Baseline, Reading
 from pitbird.schema.guards import parse_selector
 from tests.guard.world import ROLLBACK, lines, watch, write_manifest
 
@@ -90,8 +90,8 @@ class StandIn:
         return request.reply(json.dumps({"status": "success", "data": {"result": result}}))
 
     def _series(self, query, now):
-        name, matchers = parse_selector(query.removesuffix("[90s]"))
-        times = [at for at in range(0, int(min(now, self.stops_at)), self.interval_s) if at > now - 90]
+        name, matchers = parse_selector(query.removesuffix("[130s]"))
+        times = [at for at in range(0, int(min(now, self.stops_at)), self.interval_s) if at > now - 130]
         if name != "requests_total" or self.fault == "nothing" or not times:
             return
         for code in ("200", "500")[: 2 if self.share else 1]:
@@ -150,6 +150,24 @@ async def test_metrics_that_give_no_evidence_page_and_never_promote(clock, prome
     assert (watched.outcome, watched.causes, lines("rollbacks")) == ("inconclusive", ["stale_feed"], [])
     assert why in watched.reason
     assert why in watched.text
+
+
+@pytest.mark.parametrize("interval_s", [15, 60])
+async def test_a_baseline_that_ends_before_the_next_scrape_has_the_last_one(clock, prometheus, interval_s):
+    prometheus.interval_s = interval_s
+    guard_on(prometheus, duration="1s")
+    watched = await watch(clock, "shop", deploy="true", baseline=3)
+    assert watched.record.first(Baseline).counts["the metrics"].requests == 100 * interval_s
+
+
+@pytest.mark.parametrize(("rollback", "outcome"), [(ROLLBACK, "rolled_back"), ("true", "rollback_failed")])
+@pytest.mark.parametrize("is_probed", [True, False])
+async def test_a_short_verification_waits_for_the_metrics_that_showed_the_fault(
+    clock, prometheus, shop, is_probed, rollback, outcome
+):
+    prometheus.share, prometheus.interval_s = 0.9, 15
+    guard_on(prometheus, shop.url if is_probed else None)
+    assert (await watch(clock, "shop", verify=10, rollback=rollback, max_rate=1)).outcome == outcome
 
 
 async def test_metrics_that_stop_being_scraped_never_promote(clock, prometheus):

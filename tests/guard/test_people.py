@@ -128,6 +128,8 @@ async def test_secrets_that_were_typed_on_the_command_line_are_not_kept(clock, s
 async def test_options_override_a_manifests_guard(clock, shop, inbox):
     shop.behaviours["v1"] = 418
     guard_with(shop, inbox, url={"url": shop.url, "headers": {"A": "1"}}, deploy=None, notify=["oncall"])
-    watched = await watch(clock, "shop", duration=20, header=("B: 2",), expect_status=("200,418",), notify=("hook",))
+    watched = await watch(
+        clock, "shop", max_rate=10, duration=20, header=("B: 2",), expect_status=("200,418",), notify=("hook",)
+    )
     assert (watched.outcome, watched.after_s, watched.record.header.channels) == ("promoted", 20, ("hook",))
     assert (shop.site.seen[0].headers["A"], shop.site.seen[0].headers["B"]) == ("1", "2")

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from pitbird.errors import InputError
-from pitbird.guard.record import Acting, Missed, read_record
+from pitbird.guard.record import Acting, Decided, Missed, read_record
+from pitbird.guard.store import Watch
 from tests.guard.world import DEPLOY, ROLLBACK, KilledError, lines, watch, write_manifest
 from tests.rollback import projects
 
@@ -44,31 +45,33 @@ async def killed(clock, seconds, *arguments, **settings):
 
 
 async def test_a_killed_guard_resumes_without_deploying_again_and_makes_up_the_time(clock, shop):
-    await killed(clock, 72, shop.url, deploy=DEPLOY)
+    await killed(clock, 52, shop.url, deploy=DEPLOY)
     clock.elapsed += 200
     watched = await watch(clock, shop.url, deploy=DEPLOY)
     assert (watched.outcome, lines("deploys"), len(records())) == ("promoted", ["deployed"], 1)
-    assert watched.after_s == pytest.approx(100 + watched.record.first(Missed).seconds, abs=0.2)
+    assert watched.after_s == pytest.approx(40 + watched.record.first(Missed).seconds, abs=0.2)
 
 
 async def test_a_guard_that_was_suspended_does_not_count_that_time_as_watched(clock, shop):
     clock.at(12, lambda: setattr(clock, "elapsed", clock.elapsed + 500))
-    assert (await watch(clock, shop.url)).after_s >= 600
+    assert (await watch(clock, shop.url)).after_s >= 540
 
 
 async def test_a_watch_that_died_days_ago_is_not_resumed(clock, shop):
-    await killed(clock, 72, shop.url, deploy=DEPLOY)
+    await killed(clock, 52, shop.url, deploy=DEPLOY)
     clock.elapsed += 3 * 86400
     await watch(clock, shop.url, deploy=DEPLOY)
     assert [read_record(path).finished.outcome for path in records()] == ["superseded", "promoted"]
     assert len(lines("deploys")) == 2
 
 
-async def test_a_killed_watch_without_an_id_is_not_resumed_for_another_commit(clock, shop, monkeypatch):
-    monkeypatch.setenv("GITHUB_SHA", "1a410ef")
-    await killed(clock, 72, shop.url, deploy=DEPLOY)
-    monkeypatch.setenv("GITHUB_SHA", "9fceb02")
-    await watch(clock, shop.url, deploy=DEPLOY)
+@pytest.mark.parametrize("variable", ["GITHUB_SHA", "TAG"])
+async def test_a_killed_watch_without_an_id_is_not_resumed_for_another_commit(clock, shop, monkeypatch, variable):
+    settings = {"deploy": f"{DEPLOY} $TAG", "baseline": 2, "duration": 8}
+    monkeypatch.setenv(variable, "1a410ef")
+    await killed(clock, 5, shop.url, **settings)
+    monkeypatch.setenv(variable, "9fceb02")
+    await watch(clock, shop.url, **settings)
     assert len(lines("deploys")) == 2
 
 
@@ -119,7 +122,7 @@ async def test_a_rolled_back_release_that_is_put_live_again_pages(clock, bad):
 
 async def test_a_rollback_is_never_rolled_back(clock, bad):
     for release in ("v0", "v1"):
-        await watch(clock, bad.url, release=release, duration=20)
+        await watch(clock, bad.url, release=release, duration=25)
     await watch(clock, bad.url, deploy=DEPLOY, release="v2")
     bad.behaviours["v1"] = 500
     for _ in range(2):
@@ -127,11 +130,28 @@ async def test_a_rollback_is_never_rolled_back(clock, bad):
         assert (watched.outcome, lines("rollbacks")) == ("frozen", ["v2>v1"])
 
 
+async def test_a_deploy_waits_for_a_rollback_that_began_during_its_baseline_and_never_returns_to_that_release(
+    clock, shop
+):
+    await killed(clock, 12, shop.url, deploy=DEPLOY, baseline=5, **NAMED)
+    earlier = Watch(records()[0].parent)
+
+    def begin_rollback():
+        earlier.turn.take()
+        earlier.write(Decided(at=clock.now(), decision="rollback", reason="bad"), Acting(at=clock.now(), to="v1"))
+
+    clock.at(2, begin_rollback)
+    clock.at(7, lambda: (shop.put_live("v1"), earlier.turn.release()))
+    shop.behaviours["v3"] = 500
+    await watch(clock, shop.url, deploy="echo v3 > live", baseline=5, verify=5, **NAMED | {"release": "v3"})
+    assert lines("rollbacks") == ["v3>v1"]
+
+
 async def test_a_newer_release_in_the_header_supersedes_the_watch_even_if_it_is_broken(clock, shop):
     shop.behaviours["v3"] = 500
-    clock.at(60, lambda: shop.put_live("v3"))
+    clock.at(45, lambda: shop.put_live("v3"))
     watched = await watch(clock, shop.url, deploy=DEPLOY, **NAMED)
-    assert (watched.outcome, lines("rollbacks"), watched.after_s < 50) == ("superseded", [], True)
+    assert (watched.outcome, lines("rollbacks"), watched.after_s < 35) == ("superseded", [], True)
 
 
 @pytest.mark.parametrize("live", ["v3", "v1"])
@@ -187,7 +207,7 @@ async def test_auto_goes_back_to_what_was_live_before_the_deploy(clock, bad, pro
 
     clock.at(33, lambda: now_live("AB", "v2"))
     clock.at(80, lambda: now_live("ABA", "v1"))
-    watched = await watch(clock, bad.url, deploy="true", rollback="auto")
+    watched = await watch(clock, bad.url, deploy="true", rollback="auto", verify=60)
     assert watched.outcome == "rolled_back"
     assert [line for line in cli.lines if "rollback" in line] == [projects.RUNNABLE[projects.heroku][1]]
 
@@ -198,6 +218,16 @@ async def test_auto_without_a_deploy_needs_an_earlier_release_and_says_so_at_the
     with pytest.raises(InputError, match="Give --rollback-to, such as v"):
         await watch(clock, shop.url, rollback="auto")
     assert (shop.site.seen, records()) == ([], [])
+
+
+async def test_a_release_that_was_promoted_as_its_own_way_back_is_the_way_back_for_the_next(clock, bad, programs):
+    cli = projects.start(programs, projects.kubernetes, "A")
+    settings = {"rollback": "auto", "duration": 25, "verify": 1, "release_header": "x-release"}
+    await watch(clock, bad.url, release="v1", rollback_to="1", **settings)
+    projects.kubernetes(cli, "AB")
+    bad.put_live("v2")
+    await watch(clock, bad.url, release="v2", **settings)
+    assert [line for line in cli.lines if "undo" in line] == [projects.RUNNABLE[projects.kubernetes][1]]
 
 
 async def test_a_dry_run_judges_but_runs_nothing_pages_nobody_and_changes_no_later_run(clock, bad, inbox):
@@ -217,7 +247,7 @@ async def test_a_guard_that_a_variable_points_at_two_sites_keeps_their_histories
     monkeypatch.setenv("SITE", bad.url)
     await watch(clock, "shop", deploy=DEPLOY)
     monkeypatch.setenv("SITE", make_site().serve("/"))
-    assert (await watch(clock, "shop", duration=20)).outcome == "promoted"
+    assert (await watch(clock, "shop", duration=25)).outcome == "promoted"
 
 
 async def test_state_of_a_newer_version_is_refused_untouched(clock, shop):

@@ -27,7 +27,7 @@ def saved(content):
 
 
 def results(content, policy=None):
-    return [result_line(watch, watch.judge(policy or Policy())) for watch in read_watches(saved(content))]
+    return [result_line(watch.id, watch.judge(policy or Policy())) for watch in read_watches(saved(content))]
 
 
 def test_each_watch_gets_a_decision_and_its_time():
@@ -57,11 +57,13 @@ def test_buckets_may_come_in_any_order():
     assert watch.steps[1].canary.latency_buckets == ((2.5, 40), (10, 49), (float("inf"), 50))
 
 
-def test_a_guards_own_watch_replays_to_the_same_decision():
+def test_a_watch_of_probes_with_steps_of_several_lengths_is_read_and_judged_as_such():
     calm = Step(5.02, Block.of_probes(5, 0, [0.1] * 5), Block(5, 0))
     steps = (*[calm] * 12, Step(31.7, None), *[Step(4.98, Block.of_probes(50, 10, [0.1] * 40))] * 9)
     watch = Watch("own", steps, Block.of_probes(30, 0, [0.1] * 30), "probes")
-    (replayed,) = read_watches(saved(json.dumps(watch.to_json())))
+    blocks = {side: [getattr(step, side) for step in steps] for side in ("canary", "control")}
+    data = {"id": "own", "source": "probes", "step_s": [step.seconds for step in steps], "history": watch.history}
+    (replayed,) = read_watches(saved(json.dumps(data | blocks, default=Block.to_json)))
     assert replayed == watch
     assert replayed.judge(Policy()).decision == "rollback"
     assert replayed.judge(Policy()).at_s > Watch("own", steps, watch.history, "metrics").judge(Policy()).at_s

@@ -35,7 +35,7 @@ async def test_an_outage_is_rolled_back_and_verified_with_its_events_in_order(cl
 
 
 async def test_a_blip_is_forgiven(clock, shop):
-    shop.behaviours["v1"] = during(clock, 42, 51)
+    shop.behaviours["v1"] = during(clock, 22, 31)
     assert (await watch(clock, shop.url)).outcome == "promoted"
 
 
@@ -51,20 +51,20 @@ async def test_a_steady_tenth_of_errors_is_found_by_probing_faster_but_never_abo
 
 
 async def test_a_short_watch_probes_fast_enough_to_promote(clock, shop):
-    watched = await watch(clock, shop.url, deploy=DEPLOY, baseline=5, duration=20)
+    watched = await watch(clock, shop.url, deploy=DEPLOY, baseline=5, duration=20, max_rate=10)
     assert (watched.outcome, watched.after_s) == ("promoted", 20)
 
 
 @pytest.mark.parametrize("behaviour", [500, every(2), every(5)])
 async def test_a_short_watch_goes_on_until_a_bad_release_is_rolled_back(clock, shop, behaviour):
     shop.behaviours["v2"] = behaviour
-    watched = await watch(clock, shop.url, deploy=DEPLOY, baseline=5, duration=20, verify=10)
+    watched = await watch(clock, shop.url, deploy=DEPLOY, baseline=5, duration=20, max_rate=10, verify=10)
     assert (watched.outcome, shop.live) == ("rolled_back", "v1")
 
 
 async def test_a_short_watch_with_a_few_errors_gathers_more_evidence_and_promotes(clock, shop):
     shop.behaviours["v2"] = every(50)
-    assert (await watch(clock, shop.url, deploy=DEPLOY, baseline=5, duration=20)).outcome == "promoted"
+    assert (await watch(clock, shop.url, deploy=DEPLOY, baseline=5, duration=20, max_rate=10)).outcome == "promoted"
 
 
 async def test_a_watch_too_short_for_evidence_says_what_it_would_take(clock, shop):
@@ -107,7 +107,7 @@ async def test_a_baseline_that_is_just_as_bad_pages_and_does_not_roll_back(clock
 
 
 async def test_the_last_promoted_watch_is_the_next_baseline_without_its_blip(clock, shop):
-    shop.behaviours["v1"] = during(clock, 42, 51)
+    shop.behaviours["v1"] = during(clock, 22, 31)
     await watch(clock, shop.url, release="v1")
     shop.put_live("v2")
     shop.behaviours["v2"] = 500
@@ -119,8 +119,8 @@ async def test_the_last_promoted_watch_is_the_next_baseline_without_its_blip(clo
 
 async def test_another_machines_latency_is_no_baseline(clock, shop, monkeypatch):
     monkeypatch.setenv("RUNNER_ENVIRONMENT", "github-hosted")
-    await watch(clock, shop.url, duration=20)
-    usual = (await watch(clock, shop.url, duration=20)).record.first(Baseline).counts["the URL"]
+    await watch(clock, shop.url, duration=20, max_rate=4)
+    usual = (await watch(clock, shop.url, duration=20, max_rate=4)).record.first(Baseline).counts["the URL"]
     assert (usual.requests > 59, usual.timed) == (True, 0)
 
 
@@ -128,7 +128,7 @@ async def test_the_old_releases_errors_are_left_out_while_it_still_answers(clock
     turns = cycle(["v1", "v2"])
     shop.site.route("/", lambda request: shop.answer(request, next(turns)))
     shop.behaviours["v1"] = 500
-    assert (await watch(clock, shop.url, **NAMED)).outcome == "promoted"
+    assert (await watch(clock, shop.url, duration=60, **NAMED)).outcome == "promoted"
 
 
 async def test_the_old_releases_successes_do_not_hide_a_bad_new_one(clock, shop):
@@ -156,9 +156,9 @@ async def test_a_healthy_service_that_is_still_old_after_five_minutes_pages(cloc
 
 
 async def test_a_late_release_gets_its_whole_duration(clock, shop):
-    clock.at(120, lambda: shop.put_live("v2"))
+    clock.at(60, lambda: shop.put_live("v2"))
     watched = await watch(clock, shop.url, **NAMED)
-    assert (watched.outcome, 220 <= watched.after_s <= 225) == ("promoted", True)
+    assert (watched.outcome, 100 <= watched.after_s <= 105) == ("promoted", True)
 
 
 async def test_a_header_may_hold_the_short_form_of_the_commit(clock, shop):
@@ -192,7 +192,7 @@ async def test_a_firewall_that_refuses_fast_probes_slows_them_and_is_not_counted
         )
 
     shop.behaviours["v1"] = firewall
-    watched = await watch(clock, shop.url, duration=300)
+    watched = await watch(clock, shop.url, duration=200, max_rate=10)
     samples = [each.samples["the URL"] for each in watched.record.all(Reading)]
     refused = next(position for position, each in enumerate(samples) if each.refused)
     assert (watched.outcome, watched.record.all(Crossed)) == ("promoted", [])
@@ -217,7 +217,7 @@ async def test_a_ban_that_lasts_pages_and_ends_inconclusive(clock, shop, status)
 
 async def test_a_release_that_itself_answers_403_is_rolled_back_even_in_a_short_watch(clock, shop):
     shop.behaviours["v2"] = 403
-    assert (await watch(clock, shop.url, deploy=DEPLOY, baseline=5, duration=20)).outcome == "rolled_back"
+    assert (await watch(clock, shop.url, deploy=DEPLOY, baseline=5, duration=20, max_rate=10)).outcome == "rolled_back"
 
 
 async def test_the_guards_own_dns_failing_is_never_a_rollback(clock):
@@ -258,7 +258,7 @@ async def test_a_rollback_that_takes_a_while_to_work_is_waited_for(clock, shop):
     shop.behaviours["v2"] = 500
     shop.put_live("v2")
     clock.at(70, lambda: shop.put_live("v1"))
-    assert (await watch(clock, shop.url, rollback="true")).outcome == "rolled_back"
+    assert (await watch(clock, shop.url, rollback="true", verify=120)).outcome == "rolled_back"
 
 
 async def test_a_rollback_that_leaves_the_release_answering_is_not_verified(clock, shop):

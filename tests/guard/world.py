@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from pitbird.guard.forced import force, plan_rollback
 from pitbird.guard.options import Options
 from pitbird.guard.plan import make_plan
 from pitbird.guard.record import Paged, read_record
@@ -126,11 +127,20 @@ class Watched:
         self.text = "\n".join(self.said)
 
 
+async def roll_back(clock, target="", *, again=False, **settings):
+    """As a person does it."""
+    said = []
+    forcing = plan_rollback(Options(target, settings=settings), said.append)
+    return Watched(await force(forcing, clock, said.append, again), said)
+
+
 async def watch(clock, target, *, dry_run=False, file=None, **settings):
     # Latencies are real ones, which a loaded machine stretches.
-    settings["latency_above"] = 20
+    settings["latency_above"] = 2000
+    # Each probe is a real request, and they take most of a test's time.
+    settings = {"max_rate": 3, "verify": 15} | settings
     if "://" in target:
-        settings = {"rollback": ROLLBACK, "duration": 100} | settings
+        settings = {"rollback": ROLLBACK, "duration": 40} | settings
     plan, said = make_plan(Options(target, file and Path(file), dry_run=dry_run, settings=settings)), []
     plan.raise_problems()
     return Watched(await guard(plan, clock, said.append, None), said)

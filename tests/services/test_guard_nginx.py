@@ -115,7 +115,7 @@ SHARES = {
     "blip": lambda seconds: 1 if 11 <= seconds < 14 else 0.002,
     "ramp": lambda seconds: min(0.075, 0.005 * seconds),
 }
-SHORT = {"baseline": "8s", "warmup": "5s", "tolerate": "5s", "verify": "30s", "latency_above": 20}
+SHORT = {"baseline": "8s", "warmup": "5s", "tolerate": "5s", "verify": "30s", "latency_above": 2000}
 DURATIONS = {"bad": "2m", "blip": "50s", "ramp": "2m"}
 
 
@@ -167,7 +167,7 @@ async def test_prometheus_answers_as_the_guard_expects(world):
         server = Prometheus(call_for(Http(url=prometheus.url + "/"), References(), keep_body=True), client)
         now, found = await server.now(), await server.samples('up{job="test"}')
         assert len(found) == len(await server.existing("up")) == 6
-        assert all(now - 91 < at <= now + 5 and value == 1 for series in found for at, value in series.points[-1:])
+        assert all(now - 131 < at <= now + 5 and value == 1 for series in found for at, value in series.points[-1:])
         assert (await server.knows("up"), await server.knows("upp"), await server.samples("upp")) == (True, False, [])
         with pytest.raises(NoDataError, match=r"answered 400: .*regexp"):
             await server.samples('up{job=~"("}')

@@ -15,7 +15,7 @@ from pitbird.errors import InputError
 from pitbird.guard.hindsight import rejudge
 from pitbird.guard.judge import Conclusion, Policy
 from pitbird.guard.record import is_record, read_record
-from pitbird.guard.replay import Watch, read_watches, result_line
+from pitbird.guard.replay import read_watches, result_line
 from pitbird.units import format_duration
 
 _FIELDS = {"tolerate": "tolerate_s", "warmup": "warmup_s"}
@@ -36,19 +36,19 @@ def command(files: tuple[Path, ...], as_json: bool, **settings: Any) -> int:
     except ValueError as error:
         raise InputError(f"{error}.") from None
     for path in files:
-        for watch, conclusion in _judged(path, policy, changes):
+        for watch_id, conclusion in _judged(path, policy, changes):
             if as_json:
-                print_json(result_line(watch, conclusion))
+                print_json(result_line(watch_id, conclusion))
             else:
                 at = format_duration(round(conclusion.at_s, 1))
-                say(f"{watch.id}: {conclusion.decision} at {at}: {conclusion.reason}")
+                say(f"{watch_id}: {conclusion.decision} at {at}: {conclusion.reason}")
     return Exit.OK
 
 
-def _judged(path: Path, policy: Policy, changes: dict[str, float]) -> Iterator[tuple[Watch, Conclusion]]:
+def _judged(path: Path, policy: Policy, changes: dict[str, float]) -> Iterator[tuple[str | int, Conclusion]]:
     # A look at a pipe would swallow its first lines.
     if path.is_file() and is_record(path):
         record = read_record(path)
-        yield Watch(str(path), ()), rejudge(record, replace(record.header.policy, **changes))
+        yield str(path), rejudge(record, replace(record.header.policy, **changes))
     else:
-        yield from ((watch, watch.judge(policy)) for watch in read_watches(path))
+        yield from ((watch.id, watch.judge(policy)) for watch in read_watches(path))

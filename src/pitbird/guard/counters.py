@@ -45,6 +45,13 @@ class Counted:
     smear_s: float
 
 
+def interval_of(scrapes: Scrapes) -> float | None:
+    """The seconds from one scrape to the next."""
+    pairs = (pair for series in scrapes.get("requests", ()) for pair in pairwise(series.points[-4:]))
+    gaps = [later - earlier for (earlier, _), (later, _) in pairs]
+    return median(gaps) if gaps else None
+
+
 class Counters:
     """Counts what happened after `since`. The scrape that straddles it is left out, as part of it is older."""
 
@@ -86,12 +93,10 @@ class Counters:
             if first := next((at for at, _ in series.points if at >= self._since), None):
                 self._first_scrape[series.target] = min(first, self._first_scrape.get(series.target, first))
         horizons: dict[Target, float] = {}
-        gaps = []
         for series in scrapes.get("requests", ()):
             horizons[series.target] = max(series.points[-1][0], horizons.get(series.target, 0))
-            gaps += [later - earlier for (earlier, _), (later, _) in pairwise(series.points[-4:])]
         self.newest = max([self.newest, *horizons.values()])
-        self.interval_s = median(gaps) if gaps else self.interval_s
+        self.interval_s = interval_of(scrapes) or self.interval_s
         return horizons
 
     def _count(self, role: Role, series: Series, horizon: float) -> None:

@@ -35,8 +35,8 @@ class Feeds:
         phase, began_at = state.phase, self._clock.now()
         assert phase
         if phase != self._phase:
-            self._restart(began_at)
             self._phase = phase
+            self._restart(began_at)
         fast = pace.fast_rates(state, [name for name, each in self._probers.items() if each.probed.may_speed_up])
         is_whole = await self._probe(state, fast, began_at + pace.next_step_s(state), is_cut_short)
         now, state = self._clock.now(), self._watch.state()
@@ -100,7 +100,7 @@ class Feeds:
         }
         if plan.metrics and plan.prometheus:
             server = Prometheus(plan.prometheus, self._context.http)
-            self._metrics = MetricsFeed(plan.metrics, plan.metrics.control, server, now)
+            self._metrics = MetricsFeed(plan.metrics, server, now, is_baseline=self._phase == "baseline")
             self._metrics.poll(now)
 
     def _retire(self) -> None:

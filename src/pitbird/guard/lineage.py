@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pitbird.guard.record import Acting, Record
+from pitbird.guard.record import Acting, Live, Record
 from pitbird.rollback.releases import Release, Standing, standing
 
 RESUMABLE_S = 600.0
@@ -65,6 +65,11 @@ class Earlier:
     @property
     def rollback(self) -> Acting | None:
         return self.record.first(Acting)
+
+    @property
+    def release(self) -> Release | None:
+        """As the platform knows it, also if that went on showing the release that was live at the start."""
+        return self.ids.before if self.ids.suspect is None and self.record.first(Live) else self.ids.release
 
     def is_recent(self, now: float) -> bool:
         return self.is_running or now - self.heard_at <= max(RESUMABLE_S, self.record.header.duration_s)

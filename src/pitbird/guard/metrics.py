@@ -5,11 +5,11 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from difflib import get_close_matches
 
-from pitbird.guard.counters import Counters, Role, Scrapes, Series
+from pitbird.guard.counters import Counters, Role, Scrapes, Series, interval_of
 from pitbird.guard.judge import Block
 from pitbird.guard.prometheus import NoDataError, Prometheus
 from pitbird.guard.record import Sample
-from pitbird.schema.guards import Selectors, parse_selector
+from pitbird.schema.guards import Metrics, Selectors, parse_selector
 
 _SCRAPES_MISSED = 3
 _STALE_S = 10.0
@@ -19,8 +19,8 @@ _LONGEST_INTERVAL_S = 120.0
 class _Side:
     """The release's counters, or the control's."""
 
-    def __init__(self, selectors: Selectors, server: Prometheus) -> None:
-        self._selectors, self._server = selectors, server
+    def __init__(self, selectors: Selectors, server: Prometheus, looks_back: bool) -> None:
+        self._selectors, self._server, self._looks_back = selectors, server, looks_back
         self._queries = queries_for(selectors)
         self._knows_errors = False
         self._advanced_at = 0.0
@@ -30,6 +30,8 @@ class _Side:
     async def poll(self, now: float) -> None:
         if self.counters is None:
             since = await self._server.now()
+            if self._looks_back:
+                since -= 2 * (interval_of(await self._ask(self._server.samples)) or 0)
             self.counters, self._advanced_at = Counters(since, await self._ask(self._server.existing)), now
         scrapes, newest = await self._ask(self._server.samples), self.counters.newest
         self.counters.add(scrapes)
@@ -63,11 +65,15 @@ class _Side:
 
 
 class MetricsFeed:
-    """Make a new one for each phase: it counts from its first poll."""
+    """Make a new one for each phase: it counts from its first poll.
 
-    def __init__(self, canary: Selectors, control: Selectors | None, server: Prometheus, now: float) -> None:
-        self._canary = _Side(canary, server)
-        self._control = _Side(control, server) if control else None
+    A baseline may be over before the next scrape, so it begins with the last two that Prometheus already has.
+    """
+
+    def __init__(self, metrics: Metrics, server: Prometheus, now: float, is_baseline: bool) -> None:
+        self._canary = _Side(metrics, server, is_baseline)
+        self._control = _Side(metrics.control, server, is_baseline) if metrics.control else None
+        self._is_baseline = is_baseline
         self._failure: str | None = None
         self._polling: asyncio.Task[None] | None = None
         self._given_at = now
@@ -88,7 +94,7 @@ class MetricsFeed:
         problem = self._failure or self._canary.problem or (control and control.problem)
         blind = clean(problem) if problem else None
         is_due = counters and now - self._given_at >= (counters.interval_s or 0) - step_s / 2
-        counted = counters.take() if counters and is_due else None
+        counted = counters.take() if counters and (is_due or self._is_baseline) else None
         if not counted and not (self._failure or self._canary.problem):
             return None
         compared = control.counters.take() if control and control.counters else None

@@ -24,6 +24,7 @@ from pitbird.units import format_duration, format_rate
 from pitbird.workspace import local_folder
 
 _COMMIT_VARIABLES = ("GITHUB_SHA", "CI_COMMIT_SHA")
+_VARIABLE = re.compile(r"\$\{?(\w+)")
 _NEEDS_TARGET = re.compile(r"\$(?:PITBIRD_ROLLBACK_TO\b|\{PITBIRD_ROLLBACK_TO\})")
 
 
@@ -76,10 +77,10 @@ def open_watch(plan: Plan, ids: Ids, history: History, now: float) -> Opened | E
         return Opened(store, store.create(header_of(plan, ids, now), ids), earlier)
 
 
-def supersede(watch: Watch, now: float, reason: str) -> None:
-    """Tells the guard of an earlier release, running or not, that it must no longer act."""
+def supersede(watch: Watch, now: float, reason: str) -> bool:
+    """Tells the guard of an earlier release, running or not, that it must no longer act. False if it is acting."""
     if not watch.turn.take(wait_s=1):
-        return
+        return False
     try:
         if not watch.state().decided:
             watch.write(Decided(at=now, decision="superseded", reason=reason))
@@ -87,20 +88,22 @@ def supersede(watch: Watch, now: float, reason: str) -> None:
             watch.write(*filter(None, [finish(watch.known, now)]))
     finally:
         watch.turn.release()
+    return True
 
 
 def with_way_back(plan: Plan, ids: Ids, history: History, earlier: list[Earlier]) -> Ids:
     """Raises InputError if a platform would have nothing to go back to, unless this is its first deploy."""
     deploys, live = plan.guard.deploy is not None, history.live
     promoted = lineage.last_promoted(earlier, other_than=ids)
+    served = next((name for name in ids.old if not lineage.rolled_back(earlier, Ids(name=name))), None)
     if plan.rollback_to:
         target: Release | None = plan.adapter.target(plan.rollback_to)
     elif deploys and live and live.restorable and not ids.is_about(live):
         target = live
-    elif deploys and ids.old and not plan.adapter.reads_live:
-        target = Release(ids.old[0], ids.old[0])
+    elif deploys and served and not plan.adapter.reads_live:
+        target = Release(served, served)
     else:
-        target = promoted.ids.release if promoted else None
+        target = promoted.release if promoted else None
         if plan.adapter.needs_target:
             target = target and history.find(target.content)
     is_first = plan.adapter.reads_live and live is None and target is None
@@ -197,7 +200,8 @@ def _deploy_mark(plan: Plan) -> str:
     if plan.release:
         return ""
     _, commit = capture(["git", "rev-parse", "HEAD"], plan.site, timeout=5)
-    marks = [plan.guard.deploy, sorted(plan.site.env.items()), commit, *map(os.environ.get, _COMMIT_VARIABLES)]
+    command = plan.guard.deploy.text if plan.guard.deploy else ""
+    marks = [command, commit, *map(plan.site.variable, (*_COMMIT_VARIABLES, *_VARIABLE.findall(command)))]
     return sha256(repr(marks).encode()).hexdigest()[:12]
 
 
@@ -205,5 +209,6 @@ def _no_way_back(plan: Plan, history: History) -> str:
     choices = ", ".join(plan.clean(release.id) for release in history.earlier()[:5])
     return (
         f"{plan.adapter.name} has nothing to go back to. Without --deploy the live release is the suspect, and this "
-        f"guard has promoted no earlier one. Give --rollback-to{f', such as {choices}' if choices else ''}."
+        f"guard has promoted no earlier one. Give --rollback-to"
+        + (f", such as {choices}." if choices else ", or --rollback freeze for a first release.")
     )

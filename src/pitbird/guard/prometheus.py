@@ -13,8 +13,8 @@ from pitbird.guard.counters import Series
 from pitbird.reasons import Failure
 
 _TIMEOUT_S = 10.0
-_LOOK_BACK = "90s"
-"""A sample that falls out of it unseen is no loss, as the next one holds its counts too."""
+_LOOK_BACK = "130s"
+"""Two scrapes at Prometheus' default of a minute. A sample that falls out unseen is no loss: counters add up."""
 
 
 class NoDataError(Exception):

@@ -1,8 +1,4 @@
-"""Reads recorded watches, one JSON object a line, and judges them.
-
-for watch in read_watches(path):
-    print(json.dumps(result_line(watch, watch.judge(policy))))
-"""
+"""Reads recorded watches, one JSON object a line, and judges them."""
 
 import codecs
 import json
@@ -26,7 +22,7 @@ _KEYS = ("id", "source", "step_s", "history", "canary", "control")
 
 @dataclass(frozen=True, slots=True)
 class Watch:
-    """All that one source saw. A guard records it with `json.dumps(watch.to_json())`."""
+    """All that one source saw."""
 
     id: str | int
     steps: tuple[Step, ...]
@@ -39,20 +35,6 @@ class Watch:
             if judge.feed(step).rollback:
                 break
         return judge.conclude()
-
-    def to_json(self) -> dict[str, Any]:
-        """`step_s` is one number, or a list if the steps differ in length."""
-        lengths = [step.seconds for step in self.steps]
-        data = {
-            "id": self.id,
-            "source": self.source,
-            "step_s": lengths[0] if len(set(lengths)) == 1 else lengths,
-            "history": self.history and self.history.to_json(),
-            "canary": [step.canary and step.canary.to_json() for step in self.steps],
-        }
-        if any(step.control for step in self.steps):
-            data["control"] = [step.control and step.control.to_json() for step in self.steps]
-        return data
 
     @classmethod
     def from_json(cls, data: object) -> "Watch":
@@ -86,10 +68,10 @@ def read_watches(path: Path) -> Iterator[Watch]:
         raise InputError(f"{path} holds no watches.", code="invalid_file")
 
 
-def result_line(watch: Watch, conclusion: Conclusion) -> dict[str, Any]:
+def result_line(watch_id: str | int, conclusion: Conclusion) -> dict[str, Any]:
     """What `pitbird guard replay --json` prints for a watch."""
     at_s = round(conclusion.at_s, 3)
-    return {"id": watch.id, "decision": conclusion.decision, "at_s": int(at_s) if at_s % 1 == 0 else at_s}
+    return {"id": watch_id, "decision": conclusion.decision, "at_s": int(at_s) if at_s % 1 == 0 else at_s}
 
 
 def _decode(line: bytes) -> str:

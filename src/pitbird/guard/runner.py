@@ -11,7 +11,7 @@ from pitbird.guard.actions import Actions
 from pitbird.guard.alarms import guard_alarms
 from pitbird.guard.clock import Clock
 from pitbird.guard.feeds import Feeds
-from pitbird.guard.lineage import last_promoted
+from pitbird.guard.lineage import is_rolling_back, last_promoted
 from pitbird.guard.narration import Narrator
 from pitbird.guard.opening import Opened, bar_of, supersede, with_way_back
 from pitbird.guard.pages import Pager
@@ -80,7 +80,7 @@ class Runner:
             case "baseline" if state.observed_s < state.header.baseline_s:
                 await self._step()
             case "baseline":
-                await self._begin_deploy()
+                await self._begin_deploy(state)
             case "deploy" if self._command:
                 await self._step()
             case "deploy" if not state.deployed:
@@ -101,10 +101,14 @@ class Runner:
     def _must_stop(self) -> bool:
         return bool(self.signal) and not (self._command and self._watch.known.phase == "rollback")
 
-    async def _begin_deploy(self) -> None:
+    async def _begin_deploy(self, state: State) -> None:
+        # An earlier guard's rollback would undo this deploy, and its verification would take this release for the old.
+        latest_s = state.header.baseline_s + self._plan.guard.rollback.timeout + state.header.verify_s
+        if not self._supersede() and state.observed_s < latest_s:
+            await self._step()
+            return
         if (history := await self.actions.history()) is not None:
             self._watch.keep(with_way_back(self._plan, self._watch.ids, history, self._earlier))
-        self._supersede()
         if await self._begin(Phase(at=self._clock.now(), phase="deploy")):
             self._start(self.actions.deploy())
 
@@ -125,10 +129,16 @@ class Runner:
         will_arrive = not (state.header.dry_run and state.header.deploys)
         await self._begin(baseline, Phase(at=now, phase="watch", awaits_release=can_tell and will_arrive))
 
-    def _supersede(self) -> None:
-        for other in () if self._plan.options.dry_run else self._earlier:
+    def _supersede(self) -> bool:
+        """False while an earlier guard runs or verifies a rollback that it began after this one started."""
+        for position, other in enumerate(() if self._plan.options.dry_run else self._earlier):
             if not other.record.finished and not other.rollback:
-                supersede(self._store.watch(other.key), self._clock.now(), "a guard began to watch a newer release")
+                watch = self._store.watch(other.key)
+                is_told = supersede(watch, self._clock.now(), "a guard began to watch a newer release")
+                if not is_told or is_rolling_back([current := watch.as_earlier()]):
+                    return False
+                self._earlier[position] = current
+        return True
 
     async def _watch_a_step(self, state: State) -> None:
         await self._step()
