@@ -1,4 +1,4 @@
-"""Runs every scenario and prints the tables of docs/judge.md."""
+"""Runs every scenario and prints the tables that docs/judge.md sums up."""
 
 import argparse
 from collections.abc import Callable, Iterable, Sequence
