@@ -13,7 +13,7 @@ import pytest
 
 from pitbird.cli.main import run
 from pitbird.errors import InputError
-from pitbird.guard.record import Acting, Paged, read_record
+from pitbird.guard.record import Acting, Paged, Reading, read_record
 from tests.guard.world import DEPLOY, ROLLBACK, lines, roll_back, watch, write_manifest
 from tests.support.command import PITBIRD
 
@@ -248,3 +248,19 @@ def test_replay_prints_a_line_for_each_recorded_watch(capsys):
     for arguments, decisions in ([], ["promote", "rollback"]), (["--rollback-above", "40%"], ["promote", "promote"]):
         code, out, _ = command(capsys, "replay", "watches.ndjson", "--json", *arguments)
         assert (code, [json.loads(line)["decision"] for line in out.splitlines()]) == (0, decisions)
+
+
+def test_a_flow_that_has_only_drifted_is_no_error(pitbird, site):
+    def label_the_field(label):
+        return site.serve("/", f"<form action=/done><label>{label} <input name=q></label><button>Go</button></form>")
+
+    site.serve("/done", "<h1>Found</h1>")
+    steps = [{"fill": {"label": "Search", "value": "tea"}}, {"click": {"role": "button", "name": "Go"}}]
+    flow = {"url": label_the_field("Search"), "steps": steps, "outcomes": [{"role": "heading", "name": "Found"}]}
+    write_manifest(monitors={"find": {"flow": flow}}, guards={"shop": {"checks": ["find"], "rollback": "freeze"}})
+    assert pitbird("baseline").code == 0
+    label_the_field("Look for")
+    record = read_record(Path(pitbird("guard", "shop", "--duration", "1s", "--json").json["record"]))
+    blocks = [block for reading in record.all(Reading) if (block := reading.samples["find"].canary)]
+    assert sum(block.requests for block in blocks) > 0
+    assert sum(block.errors for block in blocks) == 0

@@ -7,7 +7,7 @@ from typing import Any
 import click
 import uvloop
 
-from pitbird.checks import flow
+from pitbird.checks.baselines import baselines_for
 from pitbird.checks.context import Prepared, open_context
 from pitbird.checks.engine import run_all
 from pitbird.checks.result import Result
@@ -28,14 +28,11 @@ def run_checks(
     checks: list[Prepared[Any]], references: References, headed: bool, retry_rejected: bool, rounds: int = 1
 ) -> dict[str, Result]:
     """Each check's worst result by its id, in the checks' order."""
-    baselines = None
-    if any(check.probe is flow.probe for check in checks):
+    baselines = baselines_for(checks, references.folder)
+    if retry_rejected:
         from pitbird.checks.flow.accounts import forget_rejections
-        from pitbird.drift.baselines import load_baselines
 
-        baselines = load_baselines(references.folder)
-        if retry_rejected:
-            forget_rejections()
+        forget_rejections()
     worst: dict[int, Result] = {}
     not_up: Counter[int] = Counter()
 

@@ -57,7 +57,7 @@ async def force(forcing: Forcing, clock: Clock, say: Say, again: bool = False) -
     plan = forcing.plan
     opened = _open(forcing, _history(plan, say), clock.now())
     watch = opened.watch
-    async with open_context(plan.references) as context:
+    async with open_context(plan.references, baselines=plan.baselines) as context:
         runner = Runner(plan, opened, context, clock, say, "person")
         stop_on_signals(runner)
         try:

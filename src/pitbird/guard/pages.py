@@ -116,4 +116,6 @@ class Pager:
         for name, result in results.items():
             if result.status == "failed":
                 self._say(f"The channel {name} did not take {notification.event}: {result.error}")
+            elif result.error:
+                self._say(f"The channel {name} took {notification.event} only in part: {result.error}")
         return results

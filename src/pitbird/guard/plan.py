@@ -1,16 +1,18 @@
 """Everything that a guard will need, made ready at the start, so that nothing proves wrong during an incident."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
+from pitbird.checks.baselines import baselines_for
 from pitbird.checks.engine import prepare
 from pitbird.checks.http import Call, Http, call_for
 from pitbird.checks.types import Check
+from pitbird.drift.baselines import Baseline
 from pitbird.egress.urls import Url
 from pitbird.errors import InputError
 from pitbird.guard.judge import Policy
@@ -46,6 +48,8 @@ class Plan:
     adapter: Adapter = field(init=False)
     site: Site = field(init=False)
     probed: list[Probed] = field(default_factory=list)
+    baselines: Mapping[str, Baseline] = field(default_factory=dict)
+    """For flows, so that a renamed button is drift here too, and no outage."""
     metrics: Metrics | None = None
     prometheus: Call | None = None
     channels: dict[str, Channel] = field(default_factory=dict)
@@ -113,7 +117,7 @@ def make_plan(options: Options) -> Plan:
     for check_id in dict.fromkeys(guard.checks):
         with plan.noting_problems():
             _add_check(plan, check_id, manifest)
-    for part in (_add_metrics, _add_release):
+    for part in (_add_baselines, _add_metrics, _add_release):
         with plan.noting_problems():
             part(plan)
     _add_channels(plan, manifest)
@@ -160,6 +164,10 @@ def _add_check(plan: Plan, check_id: str, manifest: Manifest) -> None:
     is_safe = all(each.http and ready[name].spec[1].method in ("GET", "HEAD") for name, each in written.items())
     control = ready[control_id] if control_id else None
     plan.probed.append(Probed(check_id, written[check_id], ready[check_id], control, is_safe))
+
+
+def _add_baselines(plan: Plan) -> None:
+    plan.baselines = baselines_for((each.check for each in plan.probed), plan.references.folder)
 
 
 def _add_metrics(plan: Plan) -> None:

@@ -1,7 +1,6 @@
 """One run of `pitbird guard`, from the plan to the outcome."""
 
 import asyncio
-import signal
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +20,7 @@ from pitbird.guard.runner import Runner
 from pitbird.guard.store import Watch
 from pitbird.guard.watchdog import Watchdog
 from pitbird.rollback.releases import History
+from pitbird.signals import ending_signals
 
 Say = Callable[[str], None]
 
@@ -42,7 +42,7 @@ async def guard(plan: Plan, clock: Clock, say: Say, watchdog: Watchdog | None) -
     history = read_history(plan)
     ids = identify(plan, history)
     found = open_watch(plan, ids, history, clock.now())
-    async with open_context(plan.references) as context:
+    async with open_context(plan.references, baselines=plan.baselines) as context:
         if isinstance(found, Opened):
             opened = found
             for warning in warnings(plan, opened):
@@ -67,10 +67,8 @@ async def guard(plan: Plan, clock: Clock, say: Say, watchdog: Watchdog | None) -
 
 
 def stop_on_signals(runner: Runner) -> None:
-    for number in (Signals.SIGTERM, Signals.SIGINT, Signals.SIGHUP):
-        is_under_nohup = number is Signals.SIGHUP and signal.getsignal(number) is signal.SIG_IGN
-        if not is_under_nohup:
-            asyncio.get_running_loop().add_signal_handler(number, setattr, runner, "signal", number)
+    for number in ending_signals():
+        asyncio.get_running_loop().add_signal_handler(number, setattr, runner, "signal", number)
 
 
 def conclude(watch: Watch, runner: Runner, say: Say) -> Ending:
