@@ -140,7 +140,14 @@ const REJECTION = new RegExp(
   ),
   "giu",
 );
-const OUTAGE = /unavailable|unreachable|maintenance|timed? ?out|(server|internal|database|network) error|went wrong/gi;
+const OUTAGE = new RegExp(
+  anyOf(
+    "unavailable|unreachable|maintenance|timed? ?out|went wrong|not (?:available|reachable|responding)",
+    "(?:server|internal|database|network|connection) (?:error|refused|failed|failure|is down)",
+    "(?:not|n['’]t|unable to|failed to) (?:be )?(?:reach|connect|contact)",
+  ),
+  "gi",
+);
 
 /** How often the page speaks of a wrong password, and of an outage. Its text stays here. */
 function wording() {
@@ -148,6 +155,8 @@ function wording() {
   const count = (pattern) => lines.reduce((sum, line) => sum + (line.match(pattern)?.length ?? 0), 0);
   return { rejections: count(REJECTION), outages: count(OUTAGE), length: lines.join("").length };
 }
+
+const hasText = (element) => /\S/.test(textOf(element));
 
 function look({ queries, with_candidates, with_wording }) {
   const matches = queries.map((query) => {
@@ -161,6 +170,7 @@ function look({ queries, with_candidates, with_wording }) {
   const target = queries[0]?.action === "wait_for" ? null : matches[0]?.[0];
   const isCandidate = (element) => isControl(element) && roleOf(element) !== "link" && isVisible(element);
   const candidates = with_candidates && !target ? allElements().filter(isCandidate).slice(0, MOST_CANDIDATES) : [];
+  const structure = structureOf(target);
   return {
     document: DOCUMENT,
     origin: location.protocol === "about:" ? INHERITED_ORIGIN : location.origin,
@@ -168,7 +178,8 @@ function look({ queries, with_candidates, with_wording }) {
     is_working: hasTimers() || Boolean(document.querySelector("[aria-busy=true]")?.checkVisibility()),
     matches: matches.map((elements) => elements?.map(described) ?? null),
     candidates: candidates.map(described),
-    structure: structureOf(target),
+    structure,
+    is_blank: !document.body || (!structure.variants[0] && !hasText(document.body)),
     wording: with_wording ? wording() : null,
   };
 }

@@ -3,19 +3,16 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Awaitable
-from contextlib import asynccontextmanager
-from pathlib import Path
+from contextlib import ExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
 from pitbird.browser.find import INSTALL_HINT, find_browser, missing_browser
 from pitbird.reasons import Failure, Reason
 
 if TYPE_CHECKING:
-    from tempfile import TemporaryDirectory
-
     from playwright.async_api import Browser, BrowserContext, Playwright
 
-_ANSWER_WITHIN_S = 10
+_ANSWER_WITHIN_S, _OPENS_WITHIN_S = 10, 30
 
 
 async def is_alive(context: "BrowserContext") -> bool:
@@ -40,32 +37,46 @@ class BrowserPool:
         self._starting = asyncio.Lock()
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
-        self._home: TemporaryDirectory[str] | None = None
+        self._home = ExitStack()
 
     @asynccontextmanager
     async def context(self, **options: Any) -> AsyncIterator["BrowserContext"]:
         """Waits for a free slot. Raises a `no_browser` Failure if there is no browser, or if it dies meanwhile."""
         async with self._slots:
-            browser, context = await self._running_browser(), None
+            # A browser that has died while idle is found out only by asking it, and must not cost this run.
+            context = await self._new_context(options) or await self._new_context(options)
+            if not context:
+                raise Failure(Reason.NO_BROWSER, "the browser does not answer")
             try:
-                context = await browser.new_context(**options)
                 yield context
             except Exception:
-                if context and await is_alive(context):
+                if await is_alive(context):
                     raise
                 raise Failure(Reason.NO_BROWSER, "the browser ended during the run") from None
             finally:
-                # A browser that cannot close a context would keep its processes for good. The next run replaces it.
-                if not (context and await _completes(context.close())) and browser is self._browser:
-                    self._browser = None
+                # A browser that cannot close a context would keep its processes for good.
+                if not await _completes(context.close()):
+                    self._give_up_on(context.browser)
 
     async def close(self) -> None:
         """Stopping Playwright ends its browser too."""
         playwright, self._playwright, self._browser = self._playwright, None, None
-        if playwright:
-            await _completes(playwright.stop())
-        if self._home:
-            self._home.cleanup()
+        with self._home:
+            if playwright:
+                await _completes(playwright.stop())
+
+    async def _new_context(self, options: dict[str, Any]) -> "BrowserContext | None":
+        browser = await self._running_browser()
+        try:
+            return await asyncio.wait_for(browser.new_context(**options), _OPENS_WITHIN_S)
+        except Exception:
+            self._give_up_on(browser)
+            return None
+
+    def _give_up_on(self, browser: "Browser | None") -> None:
+        """The next run replaces it."""
+        if browser is self._browser:
+            self._browser = None
 
     async def _running_browser(self) -> "Browser":
         async with self._starting:
@@ -76,18 +87,20 @@ class BrowserPool:
     async def _launch(self) -> "Browser":
         from playwright.async_api import Error, async_playwright
 
+        from pitbird.browser.trust import trusting_environment
+
         program = find_browser(headed=self._headed)
         if not program:
             raise Failure(Reason.NO_BROWSER, missing_browser())
         await self.close()
         self._playwright, environment = await asyncio.gather(
-            async_playwright().start(), asyncio.to_thread(self._environment)
+            async_playwright().start(), asyncio.to_thread(self._home.enter_context, trusting_environment())
         )
         try:
             # pitbird handles signals itself, so that an interrupted run can still write its report.
             return await self._playwright.chromium.launch(
                 executable_path=program,
-                env=environment,
+                env={**os.environ, **environment},
                 headless=not self._headed,
                 handle_sigint=False,
                 handle_sigterm=False,
@@ -95,17 +108,3 @@ class BrowserPool:
         except Error:
             hint = "Showing it needs a display." if self._headed else INSTALL_HINT
             raise Failure(Reason.NO_BROWSER, f"The browser {program} did not start. {hint}") from None
-
-    def _environment(self) -> dict[str, str | float | bool]:
-        from tempfile import TemporaryDirectory
-
-        from pitbird.browser.trust import make_home, private_cas
-
-        if not (cas := private_cas()):
-            return {**os.environ}
-        self._home = TemporaryDirectory(prefix="pitbird-", ignore_cleanup_errors=True)
-        try:
-            make_home(Path(self._home.name), cas)
-        except OSError:  # A Chromium that does not use NSS. Sites with public certificates must still work.
-            return {**os.environ}
-        return {"XAUTHORITY": str(Path.home() / ".Xauthority"), **os.environ, "HOME": self._home.name}

@@ -3,6 +3,7 @@
 const LANDMARKS = words("alertdialog banner complementary contentinfo dialog form main navigation search");
 const ROWS = words("row listitem article option treeitem");
 const PASSING = words("alert log marquee status timer tooltip");
+const MOST_CARDS = 12;
 
 const isPassword = (element) => fitsCss(element, "input[type=password]");
 const isForm = (element) => tagOf(element) === "form" || roleOf(element) === "form";
@@ -54,7 +55,12 @@ function partsOf(element, within, anchors) {
   if (isForm(element) && !inner.row) Object.assign(inner, { form: true, login: allElements(element).some(isPassword) });
   const children = childrenOf(element).filter((child) => child instanceof Element);
   const groups = children.map((child) => ({ child, parts: partsOf(child, inner, anchors) }));
-  const parts = withRepeatsMarked(groups.filter((group) => group.parts.length), inner);
+  const filled = groups.filter((group) => group.parts.length);
+  for (const group of inner.asksForPassword ? [] : filled) {
+    if (anchors.has(group.child) || !mayBeTheOnlyCard(group, children)) continue;
+    for (const part of group.parts) part.cards = [...(part.cards ?? []), group.child];
+  }
+  const parts = withRepeatsMarked(filled, inner);
   if (!LANDMARKS.has(role) || inner.row) return parts;
   const isShown = element.checkVisibility({ visibilityProperty: true }) || isPainted(element);
   return isShown ? [{ token: role, type: "landmark", inner: parts, ordered: inner.form }] : parts;
@@ -63,6 +69,22 @@ function partsOf(element, within, anchors) {
 const hasOwnText = (node) =>
   node instanceof Element ? !isControl(node) && childrenOf(node).some(hasOwnText) : Boolean(textOf(node).trim());
 const flattened = (parts) => parts.flatMap((part) => [part, ...flattened(part.inner ?? [])]);
+
+const isNamed = (element, pattern) =>
+  pattern.test(`${tagOf(element)} ${element.getAttribute("class")} ${element.getAttribute("id")}`);
+
+/** Without a sibling to repeat it, a card is told by its name, or by having its container to itself. */
+function mayBeTheOnlyCard({ child, parts }, siblings) {
+  const container = parentOf(child);
+  const isAlone = siblings.length === 1 && !fitsCss(container, "body, main, [role=main]");
+  return (
+    (isAlone || isNamed(child, /card|item|tile|entry|result|\w-row/i) || isNamed(container, /list|cards|items/i)) &&
+    parts.every((part) => part.type === "button" || TICKED_ROLES.has(part.token.split(":")[0])) &&
+    hasOwnText(child) &&
+    !closest(child, (one) => LANDMARKS.has(roleOf(one)) && roleOf(one) !== "main") &&
+    !allElements(child).some((one) => tagOf(one) === "h1")
+  );
+}
 
 /** Finds lists that are not marked up as such: siblings that hold the same controls. */
 function withRepeatsMarked(groups, { form, asksForPassword }) {
@@ -109,10 +131,11 @@ function structureOf(target) {
   const once = (all) => all.filter((part) => !part.repeat).flatMap((part) => [part, ...once(part.inner ?? [])]);
   const ofType = (type) => once(parts).filter((part) => part.type === type).map((part) => part.token);
   const fields = ofType("field");
+  const isFixed = (part) => !part.repeat && !part.listed;
+  const cards = [...new Set(flattened(parts).filter(isFixed).flatMap((part) => part.cards ?? []))].slice(0, MOST_CARDS);
   return {
-    variants: [() => true, (part) => !part.repeat, (part) => !part.repeat && !part.listed].map((keep) =>
-      spelled(parts, keep, false),
-    ),
+    variants: [() => true, (part) => !part.repeat, isFixed].map((keep) => spelled(parts, keep, false)),
+    less_a_card: cards.map((card) => spelled(parts, (part) => isFixed(part) && !part.cards?.includes(card), false)),
     fields,
     buttons: ofType("button").length,
     links: ofType("link").length,

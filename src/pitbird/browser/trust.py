@@ -5,7 +5,11 @@ import os
 import re
 import shutil
 import ssl
+import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import certifi
@@ -14,16 +18,42 @@ _LOCAL_CAS = Path("/usr/local/share/ca-certificates")
 _PUBLIC_CAS = Path("/usr/share/ca-certificates/mozilla")
 _DATABASES = (".pki/nssdb", ".local/share/pki/nssdb")
 _TRUSTED_FOR_SERVERS = b"CP,,"
+_REMOVE_AT_END_OF_INPUT = 'trap "" HUP INT TERM; read -r _; command -p rm -rf -- "$0"'
 
 
-def private_cas() -> set[bytes]:
+@contextmanager
+def trusting_environment() -> Iterator[dict[str, str]]:
+    """What to add to the browser's environment."""
+    if not (cas := _private_cas()):
+        yield {}
+        return
+    with _fleeting_folder() as home:
+        added = {"HOME": str(home), "XAUTHORITY": os.environ.get("XAUTHORITY", str(Path.home() / ".Xauthority"))}
+        try:
+            _make_home(home, cas)
+        except OSError:  # A Chromium that does not use NSS. Sites with public certificates must still work.
+            added = {}
+        yield added
+
+
+@contextmanager
+def _fleeting_folder() -> Iterator[Path]:
+    """It may hold the user's keys, so a process of its own removes it, which outlives any signal that ends ours."""
+    folder = tempfile.mkdtemp(prefix="pitbird-")
+    with subprocess.Popen(
+        ["/bin/sh", "-c", _REMOVE_AT_END_OF_INPUT, folder], stdin=subprocess.PIPE, start_new_session=True
+    ):
+        yield Path(folder)
+
+
+def _private_cas() -> set[bytes]:
     """Those in SSL_CERT_FILE, and those added to the system's, that are not public roots."""
     named = [Path(os.environ["SSL_CERT_FILE"])] if os.environ.get("SSL_CERT_FILE") else []
     found = _certificates_in(*named, *_LOCAL_CAS.rglob("*.crt")) if sys.platform == "linux" else set()
     return found and found - _certificates_in(Path(certifi.where()), *_PUBLIC_CAS.glob("*.crt"))
 
 
-def make_home(home: Path, cas: set[bytes]) -> None:
+def _make_home(home: Path, cas: set[bytes]) -> None:
     """A home folder whose database has the user's own certificates, and these."""
     database = home / _DATABASES[0]
     database.mkdir(parents=True)

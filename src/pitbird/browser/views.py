@@ -1,6 +1,6 @@
 """One look at every frame of every open page. It holds the page's own words, and so is never stored or shown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -89,10 +89,16 @@ class View:
         frames = [frame for frame in self.answers if frame.page is shown and (frame in self.own or frame is around)]
         parts = sorted((self.answers[frame]["structure"] for frame in frames), key=lambda part: part["variants"][-1])
         fields = [field for part in parts for field in part["fields"]]
-        variants = ("|".join(filter(None, texts)) for texts in zip(*(part["variants"] for part in parts), strict=True))
+        variants = list(zip(*(part["variants"] for part in parts), strict=True))
+        less_a_card = (
+            sorted([*variants[-1][:at], rest, *variants[-1][at + 1 :]])
+            for at, part in enumerate(parts)
+            for rest in part["less_a_card"]
+        )
         counts = {key: sum(part[key] for part in parts) for key in ("buttons", "links", "landmarks")}
         return Page(
-            structures=tuple(dict.fromkeys(map(digest, variants))),
+            structures=_digests(variants),
+            less_a_card=_digests(less_a_card),
             form=digest(",".join(fields)),
             counts=Counts(fields=len(fields), required_fields=sum(one.endswith("!") for one in fields), **counts),
         )
@@ -100,6 +106,10 @@ class View:
     @property
     def is_working(self) -> bool:
         return any(self.answers[frame]["is_working"] or self.answers[frame]["is_parsing"] for frame in self.own)
+
+    @property
+    def is_blank(self) -> bool:
+        return all(said["is_blank"] for said in self.answers.values())
 
     def shape(self) -> list[Any]:
         """Differs between two looks if another document came, or the structure changed."""
@@ -115,3 +125,8 @@ class View:
 
     def _match(self, frame: Frame, described: dict[str, Any]) -> Match:
         return Match(frame, self.answers[frame]["document"], self.answers[frame]["origin"], **described)
+
+
+def _digests(pages: Iterable[Sequence[str]]) -> tuple[str, ...]:
+    """Each page is its frames' structures."""
+    return tuple(dict.fromkeys(digest("|".join(filter(None, frames))) for frames in pages))

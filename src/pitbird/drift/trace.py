@@ -36,12 +36,15 @@ class Counts(Closed):
 class Page(Closed):
     structures: tuple[Digest, ...]
     """Its forms, controls and landmarks: as they are, with repeated rows as one, and without repeated rows."""
+    less_a_card: tuple[Digest, ...] = ()
+    """The same without one part, for each that may be a list's only card. It may come or go, but not change."""
     form: Digest
     """Its fields alone."""
     counts: Counts
 
     def resembles(self, other: "Page") -> bool:
-        return not set(self.structures).isdisjoint(other.structures)
+        pairs = ((self, other), (other, self))
+        return any(set(one.structures) & {*another.structures, *another.less_a_card} for one, another in pairs)
 
 
 class Element(Closed):

@@ -9,6 +9,8 @@ from typing import Any
 from playwright.async_api import BrowserContext, Error
 
 from pitbird.browser.pool import BrowserPool
+from pitbird.browser.visitor import visitor_options
+from pitbird.egress.network import Network
 from pitbird.egress.urls import parse_url
 from pitbird.errors import CannotTellError
 from pitbird.reasons import Failure, Reason
@@ -26,7 +28,7 @@ async def record(url: str, *, insecure: bool, on_ready: Callable[[], None], keep
         stopped.get_loop().add_signal_handler(number, _note, stopped, number)
     pool, recording, is_kept = BrowserPool(headed=True), Recording(url), False
     try:
-        async with pool.context(**_options(url, insecure)) as context:
+        async with pool.context(**visitor_options(parse_url(url), Network(), insecure=insecure)) as context:
             await _watch(context, recording, stopped, on_ready)
             is_kept = True
             keep(recording)
@@ -46,15 +48,6 @@ async def record(url: str, *, insecure: bool, on_ready: Callable[[], None], keep
 def _note(stopped: asyncio.Future[int], number: int) -> None:
     if not stopped.done():
         stopped.set_result(number)
-
-
-def _options(address: str, insecure: bool) -> dict[str, Any]:
-    url = parse_url(address)
-    options: dict[str, Any] = {"ignore_https_errors": insecure}
-    if url.credentials:
-        username, password = url.credentials
-        options["http_credentials"] = {"username": username, "password": password, "origin": url.origin.text}
-    return options
 
 
 async def _watch(

@@ -2,12 +2,12 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Any
 
 from playwright.async_api import Error
 
 from pitbird.browser.pool import is_alive
 from pitbird.browser.tabs import Tabs
+from pitbird.browser.visitor import visitor_options
 from pitbird.checks.context import Context, Prepared
 from pitbird.checks.flow.plan import Plan
 from pitbird.checks.flow.runner import Runner
@@ -35,7 +35,8 @@ async def attempt(check: Prepared[Plan], context: Context) -> FlowResult:
 async def _in_a_browser(check: Prepared[Plan], context: Context) -> FlowResult:
     plan, baseline = check.spec, context.baselines.get(check.id)
     references = context.references.with_saved({})  # So that this run's codes are forgotten with it.
-    async with context.browsers.context(**_options(plan)) as browser:
+    options = visitor_options(plan.url, context.network, insecure=plan.insecure)
+    async with context.browsers.context(**options, accept_downloads=False) as browser:
         runner = Runner(plan, comparable(baseline, plan), browser, references, check.timeout)
         failure = await runner.run()
         if failure:
@@ -48,14 +49,6 @@ async def _in_a_browser(check: Prepared[Plan], context: Context) -> FlowResult:
             if plan.screenshot and (path := await _keep_picture(check.id, runner.tabs, references.masker)):
                 result.details = (result.details or {}) | {"screenshot": path}
         return result
-
-
-def _options(plan: Plan) -> dict[str, Any]:
-    options: dict[str, Any] = {"ignore_https_errors": plan.insecure, "accept_downloads": False}
-    if plan.url.credentials:
-        username, password = plan.url.credentials
-        options["http_credentials"] = {"username": username, "password": password, "origin": plan.url.origin.text}
-    return options
 
 
 async def _keep_picture(flow_id: str, tabs: Tabs, masker: Masker) -> str | None:

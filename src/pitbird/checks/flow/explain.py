@@ -13,6 +13,8 @@ def page_fault(traffic: Traffic, *, from_status: int = 400) -> Failure | None:
     if traffic.unreachable:
         return traffic.unreachable
     if traffic.page and (traffic.page.status or 0) >= from_status:
+        if traffic.page.status == 407:
+            return Failure(Reason.PROXY, "the proxy refused us with 407")
         return Failure(Reason.STATUS, f"the page from {traffic.page.host} {traffic.page.answer}")
     return None
 
@@ -23,6 +25,8 @@ def silent_host(traffic: Traffic) -> str | None:
 
 def dead_end(step: Step, view: View, traffic: Traffic, baseline: Trace | None, *, still_asks: bool) -> Failure:
     causes = [_what_is_missing(step, view, baseline), traffic.broken_script(), traffic.failed_call()]
+    if view.is_blank and view.is_whole:
+        causes.insert(1, "the page is blank")
     if not view.is_whole:
         causes.append("the page has not finished loading")
     if still_asks:

@@ -79,6 +79,8 @@ class Finder:
         sees_something = step.query or any(sign.query and not sign.absent for sign in step.signs)
         if page_fault(self.traffic, from_status=500 if sees_something else 400):
             return None
+        if not sees_something and view.is_blank and self.traffic.broken_script():
+            return None
         if not step.query:
             return Found(view) if self._signs_hold(step, view, seen_at) else None
         if matches := view.matches(step.query):
@@ -93,11 +95,9 @@ class Finder:
         holding = {sign for sign in step.signs if evidence(sign, view)}
         seen_at.update({sign: view.addresses for sign in holding if _is_message(sign, view)})
         holding.update(sign for sign, addresses in seen_at.items() if addresses == view.addresses)
-        if not step.number and self.signin.still_asks(view):
-            return len(holding) == len(step.signs) and not (
-                self.plan.is_login or self.signin.outcomes_prove_nothing(view)
-            )
-        return len(holding) == len(step.signs)
+        if len(holding) < len(step.signs):
+            return False
+        return bool(step.number) or not self.signin.still_asks(view) or self.signin.is_proven_beside_its_form(view)
 
     def _patience(self, step: Step, found: Found, groups: Sequence[Step]) -> float:
         if any(visit_in(self.baseline, _first(group)) for group in groups):
@@ -106,7 +106,7 @@ class Finder:
         known = visit and visit.element
         if match and found.is_healed and not (known and known.healed and known.name == name_digest(match.name)):
             return _SURPRISE
-        if not step.number and self.signin.outcomes_prove_nothing(found.view):
+        if not step.number and (self.signin.still_asks(found.view) or self.signin.outcomes_prove_nothing(found.view)):
             return _SURPRISE
         if not visit:
             return _UNKNOWN_PAGE
@@ -119,11 +119,11 @@ class Finder:
         if self.watch.has_settled(_UNKNOWN_PAGE):
             await self._stop_if_rejected(view)
         page = view.page()
-        is_blank = not page or not (page.counts.fields or page.counts.buttons)
+        is_inert = not page or not (page.counts.fields or page.counts.buttons)
         if (
             (page_fault(self.traffic) and self.watch.has_settled(_ERROR_PAGE))
             or (step.query and len(view.matches(step.query)) > 1 and self.watch.has_settled(_SURPRISE))
-            or (is_blank and self.traffic.broken_script() and self.watch.calm >= _BLANK_PAGE)
+            or (is_inert and self.traffic.broken_script() and self.watch.calm >= _BLANK_PAGE)
         ):
             raise self.dead_end(step, view)
 

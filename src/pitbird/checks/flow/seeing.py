@@ -18,6 +18,18 @@ def evidence(sign: Sign, view: View) -> frozenset[str]:
     return found
 
 
+def is_named_in_full(sign: Sign, view: View) -> bool:
+    """Whether an element is just what the sign says, and not a sentence that has its words in it."""
+    if not sign.query or sign.absent:
+        return False
+    target, matches = sign.query.target, view.matches(sign.query)
+    return any(target["exact"] or _letters(match.name) == _letters(target.get("text", "")) for match in matches)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text.lower()))
+
+
 def is_offered(group: Step, view: View) -> bool:
     """Whether an optional group's first element is there. One that we have just used belongs to the page before."""
     first = group.group[0]
@@ -34,7 +46,7 @@ def visit_in(baseline: Trace | None, step: Step) -> Visit | None:
 
 def name_digest(name: str) -> str:
     """Numbers are left out: "Inbox (3)" is still the same link tomorrow."""
-    return digest("".join(character for character in name if character.isalpha()) or name)
+    return digest(_letters(name) or name)
 
 
 def in_its_place(step: Step, view: View, baseline: Trace | None) -> Match | None:

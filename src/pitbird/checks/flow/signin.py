@@ -7,13 +7,15 @@ from pitbird.browser.traffic import Exchange, Traffic
 from pitbird.browser.views import Match, View, Wording
 from pitbird.checks.flow.accounts import Account
 from pitbird.checks.flow.plan import Plan, Step
-from pitbird.checks.flow.seeing import evidence
+from pitbird.checks.flow.seeing import evidence, is_named_in_full
 from pitbird.drift.trace import Visit
 from pitbird.masking import Masker
 
 # A page with no form and less text than this says one thing only. A longer one may quote anything.
 _BARE_PAGE_LENGTH = 200
 _LONGEST_BODY_SEARCHED = 50_000
+# Such an answer came before any password was compared, whatever the page makes of it.
+_UNREAD = (404, 405, 407, 408, 429)
 
 
 @dataclass(slots=True)
@@ -99,6 +101,18 @@ class SignIn:
         pairs = zip(self._plan.outcomes.signs, before, strict=False)
         return bool(before) and all(earlier and evidence(sign, view) <= earlier for sign, earlier in pairs)
 
+    def is_proven_beside_its_form(self, view: View) -> bool:
+        """Some apps leave the form in place. But so does a failure, whose address or words may fit a loose outcome."""
+        if not self._plan.is_login:
+            return not self.outcomes_prove_nothing(view)
+        if any(one.failed and one.is_own and (one.is_page or one.is_submission) for one in self._traffic.since_action):
+            return False
+        before = self._challenge.outcomes if self._challenge else []
+        return any(
+            is_named_in_full(sign, view) and not earlier
+            for sign, earlier in zip(self._plan.outcomes.signs, before, strict=False)
+        )
+
     def is_rejected(self, view: View) -> bool:
         """The server must have answered, without a fault of its own, and the page or the status must say "wrong"."""
         challenge = self._challenge
@@ -106,7 +120,7 @@ class SignIn:
             return False
         submissions = self._submissions(self.account.password)
         answers = [*submissions, *(one for one in self._traffic.since_action if one.is_page)]
-        if not submissions or not all(one.status and one.status < 500 and one.status != 429 for one in answers):
+        if not submissions or not all(one.status and one.status < 500 and one.status not in _UNREAD for one in answers):
             return False
         if self._plan.rejected and evidence(self._plan.rejected, view):
             return True
