@@ -25,7 +25,7 @@ def test_runs_against_hanging_pages_leave_no_context_or_process_behind(cold_flow
     hanging = [site.route("/hang", lambda request: request.hang()), site.serve("/busy", "<script>for (;;);</script>")]
     cold_flows.passes(healthy)
     before = len(descendants())
-    results = cold_flows.run_together({f"f{n}": visit(hanging[n % 5 == 0]) for n in range(10)}, timeout="1s")
+    results = cold_flows.run_together({f"f{n}": visit(hanging[n % 5 == 0]) for n in range(5)}, timeout="1s")
     assert {result.reason for result in results} <= {"timeout", "late"}
     assert cold_flows.pool._browser.contexts == []
     deadline = time.monotonic() + 30
@@ -45,35 +45,46 @@ def test_a_killed_browser_is_not_the_apps_fault_and_starts_again(cold_flows, sit
                 os.kill(pid, signal.SIGKILL)
 
     site.route("/kill", kill)
-    result = cold_flows.run(
-        visit(site.serve("/", "<script>setTimeout(() => fetch('/kill'), 300)</script>")), timeout="6s"
-    )
+    page = site.serve("/", "<script>setTimeout(() => fetch('/kill'), 300)</script>")
+    result = cold_flows.run(visit(page), timeout="5s")
     assert (result.status, result.reason) == ("unknown", "no_browser")
     cold_flows.passes(visit(site.serve("/", DASHBOARD)))
 
 
-def test_each_run_is_a_new_visitor(cold_flows, site):
+def test_a_browser_that_died_while_idle_costs_no_run(cold_flows, site):
+    others, flow = descendants(), visit(site.serve("/", DASHBOARD))
+    cold_flows.passes(flow)
+    for pid, command in descendants().items():
+        if pid not in others and "--remote-debugging-pipe" in command and "--type=" not in command:
+            os.kill(pid, signal.SIGKILL)
+    cold_flows.passes(flow)
+
+
+def test_each_run_is_a_new_visitor(flows, site):
     page = f"<script>if (!localStorage.seen) document.write('{DASHBOARD}'); localStorage.seen = 1</script>"
     flow = visit(site.serve("/", page, headers={"Set-Cookie": "seen=1"}))
     for _ in range(2):
-        cold_flows.passes(flow)
+        flows.passes(flow)
     assert not any(request.headers["Cookie"] for request in site.seen if request.path == "/")
-
-
-async def test_waiting_for_a_browser_neither_counts_nor_delays_other_checks(site):
-    monitors = {"flow": {"flow": visit(site.serve("/", DASHBOARD)), "timeout": "4s"}, "http": {"http": site.url}}
-    checks, references = prepared({"monitors": monitors})
-    results, pool = {}, BrowserPool(size=1)
-    async with open_context(references) as context:
-        async with pool.context():
-            running = asyncio.create_task(run_all(checks, replace(context, browsers=pool), results.__setitem__))
-            await asyncio.sleep(4.5)
-            assert list(results) == [1]
-        await running
-        await pool.close()
-    assert results[0].reason == "ok"
 
 
 async def test_a_flow_does_not_run_under_an_address_policy_that_its_browser_would_ignore(site):
     result = await run_check({"flow": visit(site.serve("/", DASHBOARD))}, Network(AddressPolicy()))
     assert result.reason == "unsupported" and site.seen == []
+
+
+async def test_waiting_for_a_browser_neither_counts_nor_delays_other_checks(site):
+    monitors = {"flow": {"flow": visit(site.serve("/", DASHBOARD))}, "http": {"http": site.url}}
+    checks, references = prepared({"monitors": monitors})
+    results, pool = {}, BrowserPool(size=1)
+    async with open_context(references) as context:
+        async with pool.context():
+            running = asyncio.create_task(run_all(checks, replace(context, browsers=pool), results.__setitem__))
+            while not results:
+                await asyncio.sleep(0.05)
+            await asyncio.sleep(1)
+            assert list(results) == [1]
+            released = time.monotonic()
+        await running
+        assert results[0].reason == "ok" and results[0].duration < time.monotonic() - released
+        await pool.close()

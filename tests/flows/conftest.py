@@ -1,1 +1,1 @@
-from tests.flows.rig import cold_flows, flows, shop  # noqa: F401
+from tests.flows.rig import cold_flows, flows, shop, warm_flows  # noqa: F401

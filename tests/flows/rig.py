@@ -13,6 +13,7 @@ from pitbird.browser.pool import BrowserPool
 from pitbird.checks.context import open_context
 from pitbird.checks.engine import run
 from pitbird.drift.baselines import load_baselines, save_baselines
+from tests.flows.hurry import hurry
 from tests.support.checking import prepared
 
 USER, PASSWORD = "ada@shop.example", "correct-horse-battery"
@@ -71,6 +72,11 @@ def manifest_of(flows, timeout="30s", password=PASSWORD, **sections):
     }
 
 
+async def run_on(pool, checks, references):
+    async with open_context(references, baselines=load_baselines(Path())) as context:
+        return await asyncio.gather(*(run(check, replace(context, browsers=pool)) for check in checks))
+
+
 class Flows:
     def __init__(self, size=5):
         self.loop, self.pool = asyncio.Runner(loop_factory=uvloop.new_event_loop), BrowserPool(size=size)
@@ -80,13 +86,7 @@ class Flows:
         return result
 
     def run_together(self, flows, **settings):
-        checks, references = prepared(manifest_of(flows, **settings))
-
-        async def run_all():
-            async with open_context(references, baselines=load_baselines(Path())) as context:
-                return await asyncio.gather(*(run(check, replace(context, browsers=self.pool)) for check in checks))
-
-        results = self.loop.run(run_all())
+        results = self.loop.run(run_on(self.pool, *prepared(manifest_of(flows, **settings))))
         for result in results:
             assert result.reason != "internal", result.message
             assert "drift" in result.details
@@ -112,16 +112,22 @@ def findings(result):
     return [(finding["type"], finding["message"]) for finding in result.details["drift"]["findings"]]
 
 
-@pytest.fixture(scope="module")
-def flows():
+@pytest.fixture(scope="session")
+def warm_flows():
     rig = Flows()
     yield rig
     rig.close()
 
 
 @pytest.fixture
+def flows(warm_flows, monkeypatch):
+    hurry(monkeypatch)
+    return warm_flows
+
+
+@pytest.fixture
 def cold_flows():
-    """For a test that harms its browser, or sets its environment."""
+    """For a test that harms its browser, sets its environment, or needs the real clock."""
     rig = Flows()
     yield rig
     rig.close()

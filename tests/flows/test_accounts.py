@@ -7,8 +7,7 @@ import pytest
 from pitbird.checks.flow.accounts import HELD_FOR_S, Account
 from pitbird.checks.flow.memory import state_file
 from pitbird.reasons import Failure
-from tests.flows.rig import EMAIL_FIELD, LOGIN_STEPS, PASSWORD_FIELD, USER, Shop, form, manifest_of
-from tests.support.checking import write_manifest
+from tests.flows.rig import EMAIL_FIELD, LOGIN_STEPS, PASSWORD_FIELD, USER, Shop, form
 
 WRONG = "mistyped-secret"
 
@@ -21,9 +20,8 @@ def test_a_rejected_password_is_tried_once_by_all_its_flows_and_again_once_it_ch
     flows.passes(shop.flow())
 
 
-def test_a_rejection_outlives_the_process_until_the_user_clears_it(pitbird, shop):
-    write_manifest(manifest_of({"login": shop.flow()}, password=WRONG))
-    assert pitbird("check").code == 1
+def test_a_rejection_outlives_the_process_until_the_user_clears_it(flows, pitbird, shop):
+    assert flows.run(shop.flow(), password=WRONG).reason == "credentials"
     held = pitbird("check")
     assert held.code == 3 and "--retry-rejected" in held.out
     assert len(shop.attempts) == 1
@@ -42,6 +40,8 @@ ANSWERS = {
     "by_an_api": (form() + SINGLE_PAGE, "{}", 401, True),
     "in_the_flows_own_words": (form(), "<p>Nope</p>" + form(), 200, True),
     "api_outage": (form() + SINGLE_PAGE, "{}", 503, False),
+    "missing_api": (form() + SINGLE_PAGE, "{}", 404, False),
+    "directory_out_of_reach": (form(), "<p>Login failed: could not reach the directory</p>" + form(), 200, False),
     "rate_limit": (form() + SINGLE_PAGE, "{}", 429, False),
     "directory_outage": (form(), "<p>Login failed: the directory is unavailable</p>" + form(), 200, False),
     "silent_form": (form(), form(), 200, False),
@@ -69,7 +69,7 @@ def test_only_a_rejection_counts_as_one(flows, make_site):
         shop.site.serve("/session", answer, status)
         steps = [{"fill": {"label": "Email", "value": f"{name}@shop.example"}}, *LOGIN_STEPS[1:]]
         failing[name] = shop.flow(steps, rejected={"text": "Nope"})
-    results = dict(zip(ANSWERS, flows.run_together(failing, timeout="6s"), strict=True))
+    results = dict(zip(ANSWERS, flows.run_together(failing), strict=True))
     assert {result.status for result in results.values()} == {"down"}
     rejected = {name for name, result in results.items() if result.reason == "credentials"}
     assert rejected == {name for name, answer in ANSWERS.items() if answer[-1]}

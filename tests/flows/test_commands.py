@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+from pitbird.cli.main import run
 from tests.flows.rig import SEES_DASHBOARD, manifest_of
 from tests.support.checking import write_manifest
 from tests.support.site import free_port
@@ -17,14 +18,14 @@ def test_only_passing_flows_are_saved_and_only_by_this_command(pitbird, shop):
     saved = file.read_text()
     assert list(json.loads(saved)["flows"]) == ["login"]
 
-    shop.site.serve("/home", "", 500)
+    shop.site.close()
     assert pitbird("baseline", "login", "-f", manifest).code == 1
     assert file.read_text() == saved
 
 
-def test_a_check_that_is_no_flow_has_no_baseline(pitbird):
+def test_a_check_that_is_no_flow_has_no_baseline():
     write_manifest({"monitors": {"home": {"http": "http://127.0.0.1:1"}}})
-    assert (pitbird("baseline").code, pitbird("baseline", "home").code) == (2, 2)
+    assert (run(["baseline"]), run(["baseline", "home"])) == (2, 2)
 
 
 def test_without_a_browser_a_flow_is_unknown_and_says_how_to_install_one(pitbird, shop):

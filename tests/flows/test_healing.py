@@ -43,7 +43,7 @@ def test_a_stand_in_is_not_used_while_the_real_button_is_on_its_way(flows, shop)
 def test_one_of_two_submit_buttons_is_never_guessed(flows, shop):
     flows.baseline(shop.flow())
     shop.login = form(button="<button>Create account</button><button>Log In</button>")
-    result = flows.run(shop.flow(), timeout="4s")
+    result = flows.run(shop.flow())
     assert result.reason == "step" and len(shop.attempts) == 1
     assert result.details["drift"]["severity"] == 96
     assert findings(result)[0] == ("outcome", result.message)
@@ -57,7 +57,7 @@ def test_delete_in_the_place_of_save_is_suggested_and_never_clicked(flows, shop,
     flow = shop.flow([*LOGIN_STEPS, {"fill": {"label": "Title", "value": "x"}}, click("Save")], kind=kind)
     flows.baseline(flow)
     shop.site.serve("/home", editor.replace("Save", "Delete"))
-    result = flows.run(flow, timeout="5s")
+    result = flows.run(flow)
     assert result.reason == "step" and "the form's only submit button is in its place" in result.message
     assert "Delete" not in result.message
     assert [request.path for request in shop.site.seen].count("/act") == 1
@@ -69,7 +69,7 @@ def test_an_optional_step_is_never_healed(flows, shop):
     flow = shop.flow([*LOGIN_STEPS, {"optional": [{"fill": {"label": "Code", "value": "1"}}, click("Verify")]}])
     flows.baseline(flow)
     shop.site.serve("/mfa", CODE_PAGE.replace("Verify", "Reset"))
-    result = flows.run(flow, timeout="5s")
+    result = flows.run(flow)
     assert result.message.startswith('step 4.2 (click button "Verify"): no such element')
 
 
@@ -77,13 +77,13 @@ def test_an_edited_flow_neither_heals_from_nor_is_compared_with_its_old_baseline
     flows.baseline(shop.flow())
     edited = flows.passes(shop.flow([LOGIN_STEPS[1], LOGIN_STEPS[0], LOGIN_STEPS[2]]))
     assert edited.details["drift"] is None and "run `pitbird baseline`" in edited.message
-    assert flows.run(shop.flow([*LOGIN_STEPS[:2], click("Register")]), timeout="4s").reason == "step"
+    assert flows.run(shop.flow([*LOGIN_STEPS[:2], click("Register")])).reason == "step"
 
 
 def test_a_new_page_that_the_flow_cannot_pass_is_named(flows, shop):
     flows.baseline(shop.flow())
     shop.next = shop.site.serve("/mfa", CODE_PAGE)
-    result = flows.run(shop.flow(), timeout="4s")
+    result = flows.run(shop.flow())
     assert result.reason == "outcome"
     assert findings(result)[1:] == [("step_shape", "a page with one new required field appeared after step 3")]
 
@@ -91,7 +91,7 @@ def test_a_new_page_that_the_flow_cannot_pass_is_named(flows, shop):
 def test_a_new_host_and_a_slow_server_are_drift(flows, shop, make_site):
     flows.baseline(shop.flow())
     other = make_site("127.0.0.2")
-    shop.next = other.route("/", lambda r: (time.sleep(4), r.reply("", 302, {"Location": shop.site.url + "/home"})))
+    shop.next = other.route("/", lambda r: (time.sleep(2.5), r.reply("", 302, {"Location": shop.site.url + "/home"})))
     result = flows.run(shop.flow())
     assert [kind for kind, _ in findings(result)] == ["redirect", "timing"]
     assert result.details["drift"]["severity"] == 84

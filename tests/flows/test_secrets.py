@@ -48,10 +48,10 @@ def test_a_secret_does_not_follow_the_focus_into_another_origins_frame(flows, sh
 def test_a_failures_picture_is_the_same_whatever_the_password(flows, site):
     echo = "<input aria-label=Password oninput='this.blur(); echo.innerText = `You typed ${this.value}`'><p id=echo>"
     flow = {"url": site.serve("/", echo), "steps": [FILL_PASSWORD], "outcomes": [SEES_DASHBOARD]}
-    flows.run(flow, timeout="3s")
+    flows.run(flow)
     assert not Path(".pitbird").exists()
     pictures = [
-        Path(flows.run(flow | {"screenshot": True}, timeout="3s", password=password).details["screenshot"]).read_bytes()
+        Path(flows.run(flow | {"screenshot": True}, password=password).details["screenshot"]).read_bytes()
         for password in (PASSWORD, "quite-another-and-longer-password")
     ]
     assert pictures[0].startswith(b"\x89PNG") and pictures[0] == pictures[1]
@@ -70,7 +70,7 @@ def test_nothing_of_the_page_or_of_what_was_typed_is_in_any_file_or_message(pitb
 
     steps = [{"fill": {"label": "Email", "value": "zqx_literal"}}, FILL_PASSWORD, {"click": {"css": "#go"}}]
     flow = {"url": site.url, "kind": "login", "steps": steps, "outcomes": [SEES_DASHBOARD]}
-    manifest = write_manifest(manifest_of({"login": flow}, timeout="6s", password="zqx_password"))
+    manifest = write_manifest(manifest_of({"login": flow}, timeout="4s", password="zqx_password"))
     serve("zqx_button", DASHBOARD)
     runs = [pitbird("baseline", "--json")]
     serve("zqx_renamed", "<input required>zqx_error<script>throw {name: 'zqx_thrown', message: 'zqx_why'}</script>")

@@ -5,7 +5,8 @@ from base64 import b32encode
 
 import pytest
 
-from pitbird.checks.flow.codes import claim_code
+from pitbird.checks.flow import hands
+from pitbird.checks.flow.codes import claim_code, fresh_code
 from pitbird.checks.flow.totp import parse_seed
 from tests.flows.rig import CODE_PAGE, DASHBOARD, SEES_DASHBOARD, click, posted
 
@@ -54,21 +55,32 @@ def test_of_several_processes_only_one_gets_the_code():
     assert sorted(process.communicate()[0].strip() for process in processes) == ["287082", "None", "None"]
 
 
-def test_flows_that_share_a_seed_wait_for_fresh_codes_off_the_clock(flows, site):
-    codes, uri = [], f"otpauth://totp/a?secret={KEY}&period=6"
-    site.route("/code", lambda request: (codes.append(posted(request)["code"]), request.reply(DASHBOARD)))
-    steps = [{"totp": {"label": "Code", "secret": "${SEED}"}}, click("Verify")]
-    flow = {"url": site.serve("/", CODE_PAGE), "steps": steps, "outcomes": [SEES_DASHBOARD]}
-    first = int(time.time() // 6)
-    results = flows.run_together(dict.fromkeys("abc", flow), variables={"SEED": uri}, timeout="6s")
-    assert [result.reason for result in results] == ["ok"] * 3
-    assert len(set(codes)) == 3
-    assert set(codes) <= {parse_seed(uri).code(counter) for counter in range(first, int(time.time() // 6) + 1)}
-
-
 def test_a_code_is_spread_over_a_row_of_boxes(flows, site):
     boxes = "".join(f'<input maxlength=1 aria-label="Digit {number}">' for number in range(1, 7))
     script = """oninput = () => { if ([...document.forms[0].elements].every((box) => /^\\d$/.test(box.value)))
         document.body.innerHTML = '<h1>Dashboard</h1>' }"""
     url = site.serve("/", f"<form>{boxes}</form><script>{script}</script>")
     flows.passes({"url": url, "steps": [{"totp": {"label": "Digit 1", "secret": KEY}}], "outcomes": [SEES_DASHBOARD]})
+
+
+def test_flows_that_share_a_seed_wait_for_fresh_codes_off_the_clock(flows, site, monkeypatch):
+    codes, waits, uri = [], [], f"otpauth://totp/a?secret={KEY}&period=2"
+
+    async def timed(seed):
+        began = time.monotonic()
+        claim_code(seed, time.time())  # As another flow would.
+        code = await fresh_code(seed)
+        waits.append(time.monotonic() - began)
+        return code
+
+    monkeypatch.setattr(hands, "fresh_code", timed)
+    site.route("/code", lambda request: (codes.append(posted(request)["code"]), request.reply(DASHBOARD)))
+    steps = [{"totp": {"label": "Code", "secret": "${SEED}"}}, click("Verify")]
+    flow = {"url": site.serve("/", CODE_PAGE), "steps": steps, "outcomes": [SEES_DASHBOARD]}
+    began = time.time()
+    results = flows.run_together(dict.fromkeys("ab", flow), variables={"SEED": uri})
+    ended = time.time()
+    assert [result.reason for result in results] == ["ok"] * 2
+    assert max(result.duration for result in results) + min(waits) < ended - began
+    assert len(set(codes)) == 2
+    assert set(codes) <= {parse_seed(uri).code(counter) for counter in range(int(began // 2), int(ended // 2) + 1)}

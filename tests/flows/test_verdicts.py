@@ -15,7 +15,7 @@ def test_an_outcome_that_the_login_page_shows_too_is_never_a_pass(flows, shop):
 
 def test_a_dashboard_that_bounces_back_to_the_login_is_no_success(flows, shop):
     shop.site.serve("/home", DASHBOARD + "<script>setTimeout(() => location = '/login', 700)</script>")
-    result = flows.run(shop.flow(), timeout="4s")
+    result = flows.run(shop.flow())
     assert result.reason == "outcome" and "the sign-in form is still there" in result.message
 
 
@@ -26,7 +26,7 @@ def test_a_login_may_end_by_signing_out(flows, shop):
 
 def test_an_address_in_the_query_is_not_the_address_of_the_page(flows, shop):
     flow = {"url": shop.site.url + "/login?next=/home", "outcomes": [{"url": "/home"}]}
-    assert flows.run(flow, timeout="2s").reason == "outcome"
+    assert flows.run(flow).reason == "outcome"
 
 
 def test_an_error_page_fails_the_flow_even_with_the_outcome_on_it(flows, shop):
@@ -46,7 +46,7 @@ def test_an_error_page_fails_the_flow_even_with_the_outcome_on_it(flows, shop):
 def test_a_single_page_app_whose_bundle_is_missing_or_throws_is_broken(flows, site, status, script, named):
     site.serve("/private-path.js", script, status)
     url = site.serve("/", "<div id=root></div><script src=/private-path.js></script>")
-    result = flows.run({"url": url, "steps": LOGIN_STEPS, "outcomes": [SEES_DASHBOARD]}, timeout="3s")
+    result = flows.run({"url": url, "steps": LOGIN_STEPS, "outcomes": [SEES_DASHBOARD]})
     assert result.status == "down" and named in result.message
     assert "private" not in result.message
 
@@ -64,7 +64,7 @@ def test_trouble_on_the_way_has_the_reason_that_an_http_check_would_give(flows, 
         f"{site.url}/busy": "timeout",
     }
     failing = {f"f{number}": {"url": url, "outcomes": [SEES_DASHBOARD]} for number, url in enumerate(expected)}
-    assert [result.reason for result in flows.run_together(failing, timeout="5s")] == list(expected.values())
+    assert [result.reason for result in flows.run_together(failing, timeout="4s")] == list(expected.values())
 
 
 def test_an_untrusted_certificate_fails_unless_the_flow_is_insecure(flows, make_site, ca):
@@ -80,3 +80,29 @@ def test_a_ca_that_this_machine_trusts_is_trusted_for_its_own_names_only(cold_fl
     cold_flows.passes({"url": right.serve("/", DASHBOARD), "outcomes": [SEES_DASHBOARD]})
     result = cold_flows.run({"url": wrong.serve("/", DASHBOARD), "outcomes": [SEES_DASHBOARD]})
     assert result.reason == "certificate" and "another name" in result.message
+
+
+def test_an_address_alone_does_not_pass_a_page_that_a_broken_bundle_left_blank(flows, shop):
+    flow = shop.flow(outcomes=[{"url": "/home"}])
+    shop.site.serve("/home", "<div id=root></div><script src=/gone.js></script>")
+    result = flows.run(flow)
+    assert result.status == "down" and "the page is blank; the page's script 1" in result.message
+    shop.site.serve("/home", "<p>Hello</p><script src=/gone.js></script>")
+    flows.passes(flow)
+
+
+@pytest.mark.parametrize(
+    ("shown", "status", "outcome", "reason"),
+    [
+        ("<h1>Dashboard</h1>", 200, SEES_DASHBOARD, "ok"),
+        ("<p>Signed in!</p>", 200, {"text": "Signed in"}, "ok"),
+        ("<p>You were not signed in</p>", 200, {"text": "Signed in"}, "outcome"),
+        ("<h1>Dashboard</h1>", 403, SEES_DASHBOARD, "outcome"),
+        ("<h1>Dashboard</h1><p>Wrong password</p>", 200, SEES_DASHBOARD, "credentials"),
+    ],
+)
+def test_a_login_whose_form_stays_passes_only_on_clear_proof(flows, shop, shown, status, outcome, reason):
+    shop.site.serve("/session", shown, status)
+    shop.login += """<div id=said></div><script>onsubmit = async (event) => { event.preventDefault();
+        said.innerHTML = await (await fetch('/session', {method: 'POST'})).text() }</script>"""
+    assert flows.run(shop.flow(outcomes=[outcome])).reason == reason

@@ -1,6 +1,5 @@
 """A person at a recorded browser. Playwright's mouse and keyboard send the events that real ones do."""
 
-import asyncio
 from pathlib import Path
 
 from playwright.async_api import expect
@@ -9,7 +8,8 @@ from pitbird.recorder.draft import draft_of
 from pitbird.recorder.recording import Recording
 from pitbird.recorder.saving import save
 from pitbird.recorder.session import Session
-from tests.support.command import run_pitbird
+from tests.flows.rig import run_on
+from tests.support.checking import prepared
 
 PASSWORD = "c0rrect hörse&battery"
 LOGIN_FORM = """
@@ -28,8 +28,8 @@ expect.set_options(timeout=30_000)
 
 
 class Person:
-    def __init__(self, context):
-        self.context = context
+    def __init__(self, context, browsers):
+        self.context, self._browsers = context, browsers
 
     async def open(self, url):
         self.recording = Recording(url)
@@ -63,6 +63,8 @@ class Person:
         return (await self.finish())["steps"]
 
     async def replay(self, **variables):
-        """Fails unless `pitbird check` passes on the file as it was written."""
-        finished = await asyncio.to_thread(run_pitbird, "check", "--json", env={"LOGIN_PASSWORD": PASSWORD} | variables)
-        assert [row["status"] for row in finished.json.get("results", ())] == ["up"], finished.out
+        """Fails unless the flow passes, read from the file as it was written."""
+        variables = {"LOGIN_PASSWORD": PASSWORD} | variables
+        Path(".env").write_text("".join(f"{name}='{value}'\n" for name, value in variables.items()))
+        (result,) = await run_on(self._browsers, *prepared(Path("pitbird.yaml").read_text()))
+        assert result.status == "up", result.message

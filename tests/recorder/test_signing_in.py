@@ -4,11 +4,11 @@ from urllib.parse import quote_plus
 import pyotp
 import pytest
 
+from pitbird.cli.main import run
 from pitbird.demo import app as demo
 from pitbird.demo.switches import Switches
 from pitbird.recorder.session import Session
 from tests.recorder.person import LOGIN_FORM, LOGIN_STEPS, PASSWORD
-from tests.support.command import run_pitbird
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -200,7 +200,9 @@ async def test_the_outcome_is_new_and_likely_to_stay(person, site, last_page, ou
         ("<h1>Server error</h1>", 500, "an error page"),
     ],
 )
-async def test_a_sign_in_that_did_not_work_gives_a_flow_that_cannot_pass(person, site, last_page, status, reason):
+async def test_a_sign_in_that_did_not_work_gives_a_flow_that_cannot_pass(
+    person, site, capsys, last_page, status, reason
+):
     site.serve("/home", last_page, status)
     page = await person.open(site.serve("/", LOGIN_FORM))
     await person.sign_in()
@@ -208,8 +210,8 @@ async def test_a_sign_in_that_did_not_work_gives_a_flow_that_cannot_pass(person,
     await person.finish()
     assert reason in person.draft.warnings[0]
     assert person.draft.monitor["paused"]
-    refused = run_pitbird("check", "login", env={"LOGIN_PASSWORD": PASSWORD})
-    assert (refused.code, "LOGIN_SUCCESS_TEXT" in refused.err) == (2, True)
+    Path(".env").write_text("LOGIN_PASSWORD=anything")
+    assert (run(["check", "login"]), "LOGIN_SUCCESS_TEXT" in capsys.readouterr().err) == (2, True)
 
 
 async def test_a_page_that_never_changed_proves_nothing(person, site):

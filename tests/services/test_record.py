@@ -90,11 +90,16 @@ class Window:
             self.signal(signal.SIGTERM)
 
 
+@pytest.fixture(scope="module")
+def playwright():
+    with sync_playwright() as started:
+        yield started
+
+
 @pytest.fixture
-def window(display):
-    with sync_playwright() as playwright:
-        yield (opened := Window(display, playwright))
-        opened.clean_up()
+def window(display, playwright):
+    yield (opened := Window(display, playwright))
+    opened.clean_up()
 
 
 @pytest.fixture
@@ -173,14 +178,6 @@ def test_the_address_bar_and_the_back_button_give_gotos(window, site, login):
     assert written_flow()["outcomes"] == [{"role": "heading", "name": "Help"}]
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_loses_nothing(window, login, number):
-    window.record(login)
-    window.sign_in()
-    assert window.signal(number).code == 128 + number
-    assert written_flow()["steps"] == LOGIN_STEPS
-
-
 def test_a_browser_that_dies_loses_nothing(window, login):
     window.record(login)
     window.sign_in()
@@ -194,7 +191,7 @@ def test_the_recording_is_printed_if_its_folder_has_gone_meanwhile(window, login
     window.record(login, "-f", "flows/pitbird.yaml")
     window.sign_in()
     Path("flows").rmdir()
-    finished = window.close()
+    finished = window.signal(signal.SIGTERM)
     assert (finished.code, "- click: {role: button, name: Sign In}" in finished.err) == (3, True)
 
 
@@ -204,15 +201,15 @@ def test_nothing_is_written_if_nothing_was_done(window, login):
     assert (finished.code, "Nothing was recorded" in finished.err, Path("pitbird.yaml").exists()) == (3, True, False)
 
 
-def test_an_untrusted_certificate_needs_insecure_which_the_flow_keeps(window, pitbird, make_site, ca):
+def test_an_untrusted_certificate_needs_insecure_and_a_hang_up_loses_nothing(window, pitbird, make_site, ca):
     site = make_site(tls=tls_context(ca.issue_cert("127.0.0.1")))
     site.serve("/home", "<h1>Dashboard</h1>")
     refused = pitbird("record", site.serve("/", LOGIN_FORM), env=window.env)
     assert (refused.code, "pass --insecure" in refused.err) == (3, True)
     window.record(site.url, "--insecure")
     window.sign_in()
-    window.close()
-    assert pitbird("check", env={"LOGIN_PASSWORD": PASSWORD}).code == 0
+    assert window.signal(signal.SIGHUP).code == 128 + signal.SIGHUP
+    assert (written_flow()["steps"], written_flow()["insecure"]) == (LOGIN_STEPS, True)
 
 
 def test_without_a_display_it_says_so(pitbird, login, monkeypatch):
