@@ -209,7 +209,7 @@ def test_an_untrusted_certificate_needs_insecure_and_a_hang_up_loses_nothing(win
     window.record(site.url, "--insecure")
     window.sign_in()
     assert window.signal(signal.SIGHUP).code == 128 + signal.SIGHUP
-    assert (written_flow()["steps"], written_flow()["insecure"]) == (LOGIN_STEPS, True)
+    assert (written_flow()["steps"], written_flow()["insecure"]) == (LOGIN_STEPS, "true")
 
 
 def test_without_a_display_it_says_so(pitbird, login, monkeypatch):

@@ -7,6 +7,7 @@ from contextlib import ExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
 from pitbird.browser.find import INSTALL_HINT, find_browser, missing_browser
+from pitbird.errors import PitbirdError
 from pitbird.reasons import Failure, Reason
 
 if TYPE_CHECKING:
@@ -49,6 +50,8 @@ class BrowserPool:
                 raise Failure(Reason.NO_BROWSER, "the browser does not answer")
             try:
                 yield context
+            except PitbirdError:  # Not the browser's doing, and its message may be all that is left of a recording.
+                raise
             except Exception:
                 if await is_alive(context):
                     raise

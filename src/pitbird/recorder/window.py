@@ -26,19 +26,17 @@ async def record(url: str, *, insecure: bool, on_ready: Callable[[], None], keep
     stopped: asyncio.Future[int] = asyncio.get_running_loop().create_future()
     for number in _STOPS:
         stopped.get_loop().add_signal_handler(number, _note, stopped, number)
-    pool, recording, is_kept = BrowserPool(headed=True), Recording(url), False
+    pool, recording = BrowserPool(headed=True), Recording(url)
     try:
         async with pool.context(**visitor_options(parse_url(url), Network(), insecure=insecure)) as context:
             await _watch(context, recording, stopped, on_ready)
-            is_kept = True
             keep(recording)
     except Failure as failure:
         message = failure.message.replace("set `insecure`", "pass --insecure")
         message = message if failure.reason is Reason.NO_BROWSER else f"Nothing was recorded: {message}."
         raise CannotTellError(message, code=failure.reason) from None
     except Error:
-        if not is_kept:
-            raise CannotTellError("The browser ended before the first page.", code=Reason.NO_BROWSER) from None
+        raise CannotTellError("The browser ended before the first page.", code=Reason.NO_BROWSER) from None
     finally:
         with suppress(TimeoutError):
             await asyncio.wait_for(pool.close(), _CLOSE_WITHIN_S)
