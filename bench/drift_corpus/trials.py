@@ -47,6 +47,7 @@ async def trials_of(app, changes):
     pool, references, baselines = HashingPool(), References(), {}
     with served(app) as state:
         flow = app.FLOW | {"url": state.origin + app.FLOW["url"]}
+        flow["origins"] = [getattr(state, name) for name in flow.get("origins", ())]
         check = prepare("app", Check.model_validate({"flow": flow, "timeout": "10s"}), references)
         async with open_context(references) as opened:
             context = replace(opened, browsers=pool, baselines=baselines)

@@ -86,7 +86,8 @@ def test_the_browser_trusts_the_cas_that_this_machine_trusts_and_no_others(pitbi
     assert (untrusted["verdict"], "SSL_CERT_FILE" in untrusted["reasons"][0], stranger.seen) == ("BROKEN", True, [])
 
 
-def test_the_environments_proxy_is_used_and_its_password_goes_to_no_site(browse, make_site, monkeypatch):
+@pytest.mark.parametrize("headers", [(), ("X-Bypass: let-me-in",)])
+def test_the_environments_proxy_is_used_and_its_password_goes_to_no_site(browse, make_site, monkeypatch, headers):
     proxy, basic = make_site(), f"Basic {b64encode(b'me:for-the-proxy').decode()}"
 
     def page(request):
@@ -98,7 +99,7 @@ def test_the_environments_proxy_is_used_and_its_password_goes_to_no_site(browse,
     proxy.route("http://shop.invalid/", page)
     proxy.serve("http://shop.invalid/ask", "", 401, {"WWW-Authenticate": "Basic"})
     monkeypatch.setenv("http_proxy", proxy.url.replace("//", "//me:for-the-proxy@"))
-    with browse("http://shop.invalid") as check:
+    with browse("http://shop.invalid", headers=headers) as check:
         assert (check().verdict, bool(check.seen.picture)) == ("HEALTHY", True)
     assert {seen.headers["Authorization"] for seen in proxy.seen if seen.path.endswith("/ask")} == {None}
 

@@ -91,3 +91,9 @@ def test_a_host_that_comes_from_a_secret_is_not_kept(flows, site):
     site.serve("/", DASHBOARD)
     flow = {"url": f"http://${{HOST}}:{site.port}", "outcomes": [SEES_DASHBOARD]}
     assert flows.passes(flow, variables={"HOST": "127.0.0.1"}).trace.hosts == ("***",)
+
+
+def test_a_password_that_is_written_out_is_not_typed_on_another_origin_either(flows, shop, make_site):
+    steps = [{"fill": {"label": "Password", "value": PASSWORD}}]
+    result = flows.run(shop.flow(steps, url=make_site().redirect("/", shop.site.url + "/login")))
+    assert "no secret is typed on" in result.message

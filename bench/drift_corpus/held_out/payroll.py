@@ -8,6 +8,7 @@ from urllib.parse import parse_qs
 FLOW = {
     "url": "/payslips",
     "kind": "login",
+    "origins": ["other_origin"],
     "steps": [
         {"fill": {"label": "Work email", "value": "staff@payroll.example"}},
         {"click": {"role": "button", "name": "Continue"}},

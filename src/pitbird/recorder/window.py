@@ -1,7 +1,6 @@
 """Opens the window, and waits until the person closes it or a signal comes."""
 
 import asyncio
-import signal
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -16,15 +15,15 @@ from pitbird.errors import CannotTellError
 from pitbird.reasons import Failure, Reason
 from pitbird.recorder.recording import Recording
 from pitbird.recorder.session import Session
+from pitbird.signals import ending_signals
 
-_STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _CLOSE_WITHIN_S = 15
 
 
 async def record(url: str, *, insecure: bool, on_ready: Callable[[], None], keep: Callable[[Recording], None]) -> int:
     """Calls `keep` before the browser is closed, which may hang. Returns the signal that ended it, or 0."""
     stopped: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-    for number in _STOPS:
+    for number in ending_signals():
         stopped.get_loop().add_signal_handler(number, _note, stopped, number)
     pool, recording = BrowserPool(headed=True), Recording(url)
     try:

@@ -1,4 +1,4 @@
-"""Gives the browser what the HTTP engine has: the target's headers, and this machine's proxy.
+"""Adds the target's headers to the browser's requests.
 
 It speaks the DevTools protocol, since headers set through Playwright's routes follow redirects to any origin.
 """
@@ -6,29 +6,15 @@ It speaks the DevTools protocol, since headers set through Playwright's routes f
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
-from urllib.request import getproxies
 
-from playwright.async_api import Browser, CDPSession, ProxySettings
+from playwright.async_api import Browser, CDPSession
 
 from pitbird.canary.target import Target
 from pitbird.egress.network import Network
-from pitbird.egress.urls import Url, bracketed, parse_url
+from pitbird.egress.urls import parse_url
 from pitbird.reasons import Failure
 
 Event = dict[str, Any]
-
-_THIS_MACHINE = "localhost,*.localhost,127.0.0.0/8,[::1]"
-
-
-def proxy_settings(proxy: Url | None) -> ProxySettings | None:
-    """Without credentials, which Playwright would also offer to any site that asks for a password."""
-    if not proxy:
-        return None
-    scheme = proxy.origin.scheme.replace("socks5h", "socks5")
-    return {
-        "server": f"{scheme}://{bracketed(proxy.origin.host)}:{proxy.origin.port}",
-        "bypass": ",".join(filter(None, [_THIS_MACHINE, getproxies().get("no")])),
-    }
 
 
 @asynccontextmanager
@@ -38,7 +24,7 @@ async def open_gate(browser: Browser, target: Target, network: Network) -> Async
     gate = _Gate(session, target, network)
     session.on("Fetch.requestPaused", gate.on_request)
     session.on("Fetch.authRequired", gate.on_password_prompt)
-    if target.headers or network.has_proxies:
+    if target.headers:
         await session.send("Fetch.enable", {"handleAuthRequests": True})
     yield
     await session.detach()  # This raises if the browser has died meanwhile, so that nothing seen is believed.
@@ -53,7 +39,7 @@ class _Gate:
 
     async def on_request(self, event: Event) -> None:
         target, answer = self._target, {"requestId": event["requestId"]}
-        if target.headers and event["request"]["url"].startswith(target.url.origin.text + "/"):
+        if event["request"]["url"].startswith(target.url.origin.text + "/"):
             given = {name.lower() for name, _ in target.headers}
             own = {name.lower(): value for name, value in event["request"]["headers"].items()}
             jar = f"; {own['cookie']}" if "cookie" in own else ""
@@ -63,6 +49,7 @@ class _Gate:
         await self._answer("Fetch.continueRequest", answer)
 
     async def on_password_prompt(self, event: Event) -> None:
+        """Chromium gives a prompt to one listener only, and while this gate is open that is not Playwright."""
         answer, request = {"response": "CancelAuth"}, event["requestId"]
         if event["authChallenge"]["source"] == "Proxy" and request not in self._asked_for_password:
             self._asked_for_password.add(request)

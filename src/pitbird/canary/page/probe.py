@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from pitbird.browser.pool import BrowserPool
+from pitbird.browser.visitor import visitor_options
 from pitbird.canary.evidence import Observation
 from pitbird.canary.http_probe import HttpProbe
-from pitbird.canary.page.gate import open_gate, proxy_settings
+from pitbird.canary.page.gate import open_gate
 from pitbird.canary.page.visit import Patience, Visit
 from pitbird.egress.network import Network
 from pitbird.errors import InputError
@@ -64,10 +65,9 @@ class BrowserProbe:
 
     async def _visit(self) -> Observation:
         target = self._http.target
-        proxy = proxy_settings(self._network.proxy_for(target.url.origin))
         async with (
             asyncio.timeout(_START_S + 2 * self._http.timeout),
-            self._pool.context(proxy=proxy, accept_downloads=False) as context,
+            self._pool.context(**visitor_options(target.url, self._network), accept_downloads=False) as context,
         ):
             assert context.browser
             async with open_gate(context.browser, target, self._network):

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 
 from pitbird.checks.flow.memory import remembered
@@ -16,7 +17,7 @@ _REMEMBERED_FOR_S = 3600
 async def fresh_code(seed: Seed) -> str:
     while not (code := await asyncio.to_thread(claim_code, seed, now := time.time())):
         wait = seed.period - now % seed.period
-        logging.getLogger(__name__).warning("Waiting %.0f s for a fresh one-time code.", wait)
+        logging.getLogger(__name__).warning("Waiting %d s for a fresh one-time code.", math.ceil(wait))
         await asyncio.sleep(wait)
     return code
 

@@ -79,7 +79,8 @@ class Hands:
             value = await fresh_code(step.seed) if step.seed else step.value
         if match.is_password or step.seed:
             self.masker.add(value)
-        if await self.tabs.enter(match, value, self.origins if step.secret_names or step.seed else None):
+        is_secret = step.secret_names or step.seed or match.is_password
+        if await self.tabs.enter(match, value, self.origins if is_secret else None):
             if step.action == "fill" and value and step not in self.typed:
                 self.typed.append(step)
             return True
