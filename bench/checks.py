@@ -8,6 +8,7 @@ import os
 import re
 import socket
 import ssl
+import sys
 import tempfile
 from pathlib import Path
 from statistics import median
@@ -78,6 +79,7 @@ def rivals(folder: Path, url: str, count: int) -> dict[str, list[str]]:
             *(PITBIRD, "check", "--json", "-f", "few.yaml", "--repeat", str(repeat))
         ],
         f"pitbird, {count:,} monitors, once each": [PITBIRD, "check", "--json", "-f", "many.yaml"],
+        "a bare libcurl loop": [sys.executable, str(Path(__file__).with_name("bare_curl.py")), url, str(count)],
     }
 
 
@@ -111,11 +113,10 @@ def compare(scheme: str, count: int) -> None:
         finally:
             nginx.stop()
     print(f"\n{count:,} {scheme.upper()} checks, median of {ROUNDS}{note}\n")
-    print("| Command | Checks per CPU-second | Against k6 | Peak memory |\n|---|---|---|---|")
+    print("| Command | Checks per CPU-second | Against k6 |\n|---|---|---|")
     rates = {rival: count / median(cost.cpu_s for cost in some) for rival, some in costs.items()}
     for rival, rate in rates.items():
-        memory = median(cost.peak_mb for cost in costs[rival])
-        print(f"| {rival} | {rate:,.0f} | {rate / rates['k6']:.2f}× | {memory:.0f} MB |")
+        print(f"| {rival} | {rate:,.0f} | {rate / rates['k6']:.2f}× |")
 
 
 def main() -> None:

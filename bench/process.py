@@ -17,7 +17,6 @@ PITBIRD = str(Path(sys.executable).with_name("pitbird"))
 class Cost:
     wall_s: float
     cpu_s: float
-    peak_mb: float
     errors: str
 
 
@@ -38,7 +37,7 @@ def run(command: list[str], folder: Path, env: dict[str, str] | None = None) -> 
         errors.seek(0)
         if process.returncode:
             raise RuntimeError(f"{command} exited {process.returncode}: {errors.read()[-2000:]}")
-        return Cost(wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, errors.read())
+        return Cost(wall_s, usage.ru_utime + usage.ru_stime, errors.read())
 
 
 @contextmanager
