@@ -51,7 +51,7 @@ def test_each_way_to_roll_back_is_read_and_survives_being_stored(text, kind):
         ("{kubernetes: {deploymnt: shop}}", "did you mean 'deployment'"),
         ("{helm: {release: --dry-run}}", "must start with a letter or digit"),
         ("{fly: {}, live: cat RELEASE}", "`live` does not go with fly"),
-        ("{webhook: {url: 'file:///x'}}", "http or https URL"),
+        ("{webhook: {url: 'file:///x'}}", "starts with http:// or https://"),
     ],
 )
 def test_a_mistake_is_refused_before_it_is_needed(text, message):

@@ -10,7 +10,8 @@ from pitbird.assertions.matchers import MISSING
 from pitbird.assertions.records import RECORDS, TEXT_RECORDS
 from pitbird.checks.context import Context, Prepared
 from pitbird.checks.result import Result
-from pitbird.checks.tcp import Host, split_port
+from pitbird.checks.tcp import split_port
+from pitbird.egress.fields import Host
 from pitbird.egress.messages import Timings
 from pitbird.egress.network import connect_failure, timeout_failure
 from pitbird.egress.urls import host_and_port, is_address, parse_host

@@ -6,13 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from time import monotonic
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from pitbird.assertions.expect import Expect
 from pitbird.assertions.judge import expects_its_own_end, judge_response
 from pitbird.checks.context import Context, Prepared
 from pitbird.checks.result import Result
 from pitbird.egress import messages
+from pitbird.egress.fields import Headers, HttpUrl
 from pitbird.egress.messages import DEFAULT_MAX_BODY, Header, Request, Response
 from pitbird.egress.network import IpFamily
 from pitbird.egress.urls import Url, parse_proxy, parse_url, same_site
@@ -28,17 +29,6 @@ EXPECTS = frozenset({"status", "body", "headers", "json", "final_url", "duration
 def _check_method(method: str) -> None:
     if not (method.isascii() and method.isalpha()):
         raise ValueError("expected a method such as GET or POST")
-
-
-def _check_headers(headers: dict[str, str]) -> dict[str, str]:
-    for name, value in headers.items():
-        if not has_reference(name):
-            messages.header(name, value)
-    return headers
-
-
-HttpUrl = Annotated[str, accepted_by(parse_url)]
-Headers = Annotated[dict[str, str], AfterValidator(_check_headers)]
 
 
 class Auth(Model):

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from pitbird.checks.context import Context, Prepared
 from pitbird.checks.result import Result
-from pitbird.checks.tcp import Host
+from pitbird.egress.fields import Host
 from pitbird.egress.messages import Timings
 from pitbird.egress.network import IpFamily, lateness
 from pitbird.egress.urls import parse_host

@@ -12,19 +12,18 @@ from pitbird.assertions.judge import require
 from pitbird.assertions.matchers import TEXT, Expectation
 from pitbird.checks.context import Context, Prepared
 from pitbird.checks.result import Result
+from pitbird.egress.fields import Host
 from pitbird.egress.messages import Timings
 from pitbird.egress.network import IpFamily, timeout_failure
 from pitbird.egress.streams import dial, secure
 from pitbird.egress.urls import host_and_port, parse_host
-from pitbird.fields import FilePath, Model, Port, Text, accepted_by
+from pitbird.fields import FilePath, Model, Port, Text
 from pitbird.masking import Masker
 from pitbird.reasons import Failure, Reason
 
 EXPECTS = frozenset({"duration", "cert_days"})
 
 _MAX_REPLY = 65536
-
-Host = Annotated[str, accepted_by(parse_host)]
 
 
 def _as_part(given: Any) -> Any:

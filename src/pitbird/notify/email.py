@@ -13,6 +13,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from pitbird.egress.fields import Host
 from pitbird.egress.network import timeout_failure
 from pitbird.egress.streams import dial
 from pitbird.egress.urls import bracketed, is_address, parse_host
@@ -51,7 +52,7 @@ def _recipients(texts: tuple[str, ...]) -> tuple[str, ...]:
 
 
 class Email(Model):
-    host: Annotated[str, accepted_by(parse_host)]
+    host: Host
     """The SMTP server's name or IP address."""
     port: Port | None = None
     """By default 587 for `starttls`, 465 for `implicit` and 25 for `none`."""

@@ -3,10 +3,11 @@
 from hashlib import sha256
 from typing import Any
 
+from pitbird.egress.fields import HttpUrl
 from pitbird.fields import Model, Text
 from pitbird.notify.attempts import SKIPPED, Attempt, Route
 from pitbird.notify.message import Notification, shortened
-from pitbird.notify.posting import WebUrl, encoded, json_request, post
+from pitbird.notify.posting import encoded, json_request, post
 
 _LONGEST_KEY = 255
 _LONGEST_SUMMARY = 1024
@@ -18,7 +19,7 @@ _LARGEST_PAYLOAD = 300_000
 class PagerDuty(Model):
     routing_key: Text
     """The integration key of a service's Events API v2 integration."""
-    url: WebUrl = "https://events.pagerduty.com/v2/enqueue"
+    url: HttpUrl = "https://events.pagerduty.com/v2/enqueue"
     """For an account in the EU region, `https://events.eu.pagerduty.com/v2/enqueue`."""
 
 

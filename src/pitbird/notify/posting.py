@@ -6,16 +6,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 from time import time
-from typing import Annotated, Any
+from typing import Any
 from urllib.parse import unquote
 
 from pitbird.egress.messages import Header, Request, Response
 from pitbird.egress.urls import Url, parse_url
-from pitbird.fields import accepted_by
 from pitbird.masking import Masker
 from pitbird.notify.attempts import DELIVERED, Attempt, Route
-
-WebUrl = Annotated[str, accepted_by(parse_url)]
 
 _MAX_ANSWER = 65536
 _LONGEST_EXCERPT = 200

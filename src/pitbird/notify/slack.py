@@ -4,10 +4,11 @@ import re
 from html import escape
 from typing import Any
 
+from pitbird.egress.fields import HttpUrl
 from pitbird.fields import Model
 from pitbird.notify.attempts import Attempt, Route
 from pitbird.notify.message import Notification, shortened
-from pitbird.notify.posting import WebUrl, encoded, json_request, post
+from pitbird.notify.posting import encoded, json_request, post
 
 _LONGEST_HEADER = 150
 _LONGEST_SECTION = 3000
@@ -18,7 +19,7 @@ _MARKS = {"critical": "🔴", "error": "🔴", "warning": "🟠", "info": "🔵"
 class Slack(Model):
     """`slack: URL` is short for `slack: {url: URL}`."""
 
-    url: WebUrl
+    url: HttpUrl
     """The incoming webhook's URL, which also chooses the Slack channel."""
 
 

@@ -3,33 +3,27 @@
 from time import time
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
+from pitbird.egress.fields import Headers, HttpUrl
 from pitbird.egress.messages import header
-from pitbird.fields import FilePath, Model, accepted_by, has_reference
+from pitbird.fields import FilePath, Model, accepted_by
 from pitbird.notify.attempts import Attempt, Route
 from pitbird.notify.message import Notification
-from pitbird.notify.posting import WebUrl, encoded, json_request, post
+from pitbird.notify.posting import encoded, json_request, post
 from pitbird.notify.signing import signature_headers, signing_keys
 
 Secret = Annotated[str, accepted_by(signing_keys)]
 
 
-def _sendable(headers: dict[str, str]) -> dict[str, str]:
-    for name, value in headers.items():
-        if not has_reference(name):
-            header(name, value)
-    return headers
-
-
 class Webhook(Model):
     """`webhook: URL` is short for `webhook: {url: URL}`."""
 
-    url: WebUrl
+    url: HttpUrl
     """Where the JSON is posted."""
     secret: Secret | None = None
     """The key that signs it, as Standard Webhooks specifies. Without one, requests carry no signature."""
-    headers: Annotated[dict[str, str], AfterValidator(_sendable)] = Field(default_factory=dict)
+    headers: Headers = Field(default_factory=dict)
     """Headers to send with it."""
     ca_file: FilePath | None = None
     """PEM certificates to trust instead of the system's."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator, model_validator
 
+from pitbird.egress.fields import Headers, HttpUrl
 from pitbird.fields import Bare, Model, PositiveDuration, Text, has_reference
 from pitbird.rollback import values
 
@@ -41,12 +42,6 @@ def _matching(pattern: str, allowed: str) -> AfterValidator:
         return value
 
     return AfterValidator(check)
-
-
-def _web_url(url: str) -> str:
-    if not has_reference(url) and not re.fullmatch(r"https?://[^\s/?#]+\S*", url, re.IGNORECASE):
-        raise ValueError("expected an http or https URL")
-    return url
 
 
 ShellCommand = Annotated[
@@ -103,9 +98,9 @@ class KubernetesIds(_InCluster):
 
 
 class RollbackWebhook(Model):
-    url: Annotated[Text, AfterValidator(_web_url)]
+    url: HttpUrl
     """Where the request to roll back is posted."""
-    headers: dict[str, str] = Field(default_factory=dict)
+    headers: Headers = Field(default_factory=dict)
     """Headers to send with it."""
     secret: Text | None = None
     """The key that signs it, as Standard Webhooks specifies."""

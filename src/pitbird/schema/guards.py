@@ -6,7 +6,8 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from pitbird.assertions.expect import NOTHING_MORE, Expect
-from pitbird.checks.http import EXPECTS, HttpOrUrl, HttpUrl
+from pitbird.checks.http import EXPECTS, HttpOrUrl
+from pitbird.egress.fields import HttpUrl
 from pitbird.egress.messages import header
 from pitbird.fields import Duration, Id, Model, PositiveDuration, Rate, Text, Texts, accepted_by
 from pitbird.rollback.settings import Rollback, ShellCommand

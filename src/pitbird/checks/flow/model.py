@@ -7,8 +7,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from pitbird.checks.flow.lazily import Lazily
 from pitbird.checks.flow.totp import parse_seed
-from pitbird.checks.http import HttpUrl
 from pitbird.drift.roles import ROLES
+from pitbird.egress.fields import HttpUrl
 from pitbird.egress.urls import parse_url
 from pitbird.fields import Id, Model, Text, accepted_by, short_for
 from pitbird.references import Name
