@@ -1,10 +1,12 @@
 """What a guard makes of what its probes see."""
 
+import time
 from itertools import cycle
 
 import pytest
 
-from pitbird.guard.record import Baseline, Crossed, Decided, Reading, Verified
+from pitbird.guard.feeds import Feeds
+from pitbird.guard.record import Baseline, Crossed, Decided, Missed, Reading, Verified
 from tests.guard.world import DEPLOY, ROLLBACK, every, lines, watch, write_manifest
 from tests.support.site import free_port
 
@@ -276,3 +278,17 @@ async def test_a_lower_page_limit_pages_about_a_release_that_is_not_rolled_back(
 
 async def test_a_higher_page_limit_is_warned_of_by_its_band(clock, shop):
     assert "band from 5% to 8% is unwatched" in (await watch(clock, shop.url, page_above=0.08, duration=10)).text
+
+
+async def test_a_stall_between_two_steps_is_recorded_as_missed(clock, shop, monkeypatch):
+    step, stalls = Feeds.step, [3.2]
+
+    async def step_then_stall_once(*arguments):
+        await step(*arguments)
+        if stalls:
+            time.sleep(stalls[0])
+            clock.elapsed += stalls.pop()
+
+    monkeypatch.setattr(Feeds, "step", step_then_stall_once)
+    watched = await watch(clock, shop.url)
+    assert ([missed.seconds for missed in watched.record.all(Missed)], watched.outcome) == ([3.2], "promoted")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from pitbird.checks.context import Context
 from pitbird.checks.types import DEFAULT_TIMEOUT
+from pitbird.egress.stalls import stalled_within
 from pitbird.guard import pace
 from pitbird.guard.answers import has_arrived, sample_of, with_names_learnt
 from pitbird.guard.clock import Clock
@@ -28,6 +29,7 @@ class Feeds:
         self._retired: set[asyncio.Task[None]] = set()
         self._metrics: MetricsFeed | None = None
         self._phase: str | None = None
+        self._step_ended_at = clock.now()
 
     async def step(self, is_cut_short: Callable[[], bool]) -> None:
         """Probes for one step, and writes its reading."""
@@ -37,15 +39,16 @@ class Feeds:
         if phase != self._phase:
             self._phase = phase
             self._restart(began_at)
+        elif (away_s := began_at - self._step_ended_at) > _STALL_S and stalled_within(away_s) > _STALL_S:
+            # Waiting for a platform between two steps is no stall: answers still come in meanwhile.
+            self._miss(began_at, away_s)
         fast = pace.fast_rates(state, [name for name, each in self._probers.items() if each.probed.may_speed_up])
-        is_whole = await self._probe(state, fast, began_at + pace.next_step_s(state), is_cut_short)
-        now, state = self._clock.now(), self._watch.state()
+        now, is_whole = await self._probe(state, fast, began_at, is_cut_short)
+        self._step_ended_at, state = now, self._watch.state()
         if state.finished or state.phase != phase:
             return
         if not is_whole:
-            # Whatever was in flight took as long as we were away.
-            self._restart(now)
-            self._watch.write(Missed(at=now, by=self._by, seconds=round(now - began_at, 3)))
+            self._miss(now, now - began_at)
         elif seconds := round(now - began_at, 3):
             self._write_reading(state, now, seconds, set(fast))
 
@@ -55,23 +58,29 @@ class Feeds:
             task.cancel()
         await asyncio.gather(*self._retired, return_exceptions=True)
 
-    async def _probe(self, state: State, fast: dict[str, float], end: float, is_cut_short: Callable[[], bool]) -> bool:
-        """False if this process was held up."""
-        phase, base = state.phase, pace.base_rate(state.header.policy)
+    async def _probe(
+        self, state: State, fast: dict[str, float], began_at: float, is_cut_short: Callable[[], bool]
+    ) -> tuple[float, bool]:
+        """When the step ended, and whether it was whole: it is not if this process was held up."""
+        phase, base, end = state.phase, pace.base_rate(state.header.policy), began_at + pace.next_step_s(state)
         timeouts = {name: self._timeout(state, prober) for name, prober in self._probers.items()}
         poll_at: float | None = end - min(1.0, state.header.step_s / 4)
-        while (now := self._clock.now()) < end - 1e-4:
+        wake_at, is_over = began_at, False
+        while (now := self._clock.now()) - wake_at <= _STALL_S:
+            if is_over or now >= end - 1e-4:
+                return now, True
             due = [each.send_if_due(now, fast.get(name, base), timeouts[name]) for name, each in self._probers.items()]
             if self._metrics and poll_at is not None and now >= poll_at:
                 self._metrics.poll(now)
                 poll_at = None
             wake_at = min(end, now + min(_GLANCE_S, state.header.step_s / 8), *due)
             await self._clock.sleep(wake_at - now)
-            if self._clock.now() - wake_at > _STALL_S:
-                return False
-            if self._watch.state().phase != phase or state.finished or is_cut_short():
-                break
-        return True
+            is_over = self._watch.state().phase != phase or bool(state.finished) or is_cut_short()
+        return now, False
+
+    def _miss(self, now: float, seconds: float) -> None:
+        self._restart(now)  # Whatever was in flight took as long as we were away.
+        self._watch.write(Missed(at=now, by=self._by, seconds=round(seconds, 3)))
 
     def _timeout(self, state: State, prober: Prober) -> float:
         name, own_s = prober.probed.name, prober.probed.check.timeout
