@@ -66,10 +66,10 @@ def test_a_code_is_spread_over_a_row_of_boxes(flows, site):
 def test_flows_that_share_a_seed_wait_for_fresh_codes_off_the_clock(flows, site, monkeypatch):
     codes, waits, uri = [], [], f"otpauth://totp/a?secret={KEY}&period=2"
 
-    async def timed(seed):
+    async def timed(seed, folder):
         began = time.monotonic()
         claim_code(seed, time.time())  # As another flow would.
-        code = await fresh_code(seed)
+        code = await fresh_code(seed, folder)
         waits.append(time.monotonic() - began)
         return code
 

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pitbird.assertions.expect import Expect
@@ -28,6 +29,8 @@ class Context:
     browsers: BrowserPool
     baselines: Mapping[str, "Baseline"]
     """By the flow's id."""
+    state_folder: Path | None = None
+    """On a server, the project's own folder for what its flows remember. None is the user's state folder."""
 
 
 @dataclass(slots=True)

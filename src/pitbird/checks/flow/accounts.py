@@ -8,6 +8,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -28,6 +29,7 @@ class Account:
     password: str = field(repr=False)
     realms: tuple[str, ...]
     """Flows share an account if they have the user and any of these in common: the origin, or the password's source."""
+    state_folder: Path | None = None
 
     @property
     def _keys(self) -> list[str]:
@@ -36,7 +38,8 @@ class Account:
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
         """One flow of a user at a time, in any process, so that the next learns of a rejection before it types."""
-        lock, started = FileLock(state_file(f"{digest(self.user.casefold())}.lock"), timeout=0), time.monotonic()
+        path = state_file(self.state_folder, f"{digest(self.user.casefold())}.lock")
+        lock, started = FileLock(path, timeout=0), time.monotonic()
         while not lock.is_locked:
             try:
                 lock.acquire()
@@ -50,31 +53,32 @@ class Account:
             lock.release()
 
     def require_usable(self, now: float) -> None:
-        with remembered(_FILE, now) as holds:
+        with remembered(self.state_folder, _FILE, now) as holds:
             found = [hold for key, hold in holds.items() if key.partition(".")[0] in self._keys]
         for hold in found:
             if hold["password"] == self._slow_hash(hold["salt"]):
                 left = format_duration(max(1, (hold["until"] - now) // 60) * 60)
-                raise Failure(Reason.ACCOUNT_HELD, f"this password was rejected before. {how_it_ends(left)}")
+                raise Failure(Reason.ACCOUNT_HELD, f"this password was rejected before. {self.how_it_ends(left)}")
 
     def hold(self, now: float) -> None:
         salt = os.urandom(16).hex()
         hold = {"until": now + HELD_FOR_S, "salt": salt, "password": self._slow_hash(salt)}
-        with remembered(_FILE, now) as holds:
+        with remembered(self.state_folder, _FILE, now) as holds:
             holds.update({f"{key}.{salt}": hold for key in self._keys})
+
+    def how_it_ends(self, left: str = format_duration(HELD_FOR_S)) -> str:
+        retry = "run the monitor now with `retry_rejected`" if self.state_folder else "pass --retry-rejected"
+        return f"No flow tries it for {left}, unless it changes or you {retry}"
 
     def _slow_hash(self, salt: str) -> str:
         """A rejected password is often one letter from the right one."""
         return hashlib.scrypt(self.password.encode(errors="replace"), salt=salt.encode(), n=2**14, r=8, p=1).hex()
 
 
-def how_it_ends(left: str = format_duration(HELD_FOR_S)) -> str:
-    return f"No flow tries it for {left}, unless it changes or you pass --retry-rejected"
-
-
-def forget_rejections() -> None:
+def forget_rejections(state_folder: Path | None = None) -> None:
+    """It may wait for a lock, so a server calls it in a thread."""
     try:
-        with remembered(_FILE, time.time()) as holds:
+        with remembered(state_folder, _FILE, time.time()) as holds:
             holds.clear()
     except Failure as failure:
         raise InputError(failure.message, code="invalid_file") from None

@@ -29,7 +29,8 @@ async def attempt(check: Prepared[Plan], context: Context) -> FlowResult:
     except Error:
         return not_run(Failure(Reason.NO_BROWSER, "the browser failed during the run"))
     except OSError as error:
-        return not_run(Failure(Reason.INVALID, f"cannot use {error.filename}: {error.strerror}; see PITBIRD_HOME"))
+        hint = "" if context.state_folder else "; see PITBIRD_HOME"
+        return not_run(Failure(Reason.INVALID, f"cannot use {error.filename}: {error.strerror}{hint}"))
 
 
 async def _in_a_browser(check: Prepared[Plan], context: Context) -> FlowResult:
@@ -37,7 +38,7 @@ async def _in_a_browser(check: Prepared[Plan], context: Context) -> FlowResult:
     references = context.references.with_saved({})  # So that this run's codes are forgotten with it.
     options = visitor_options(plan.url, context.network, insecure=plan.insecure)
     async with context.browsers.context(**options, accept_downloads=False) as browser:
-        runner = Runner(plan, comparable(baseline, plan), browser, references, check.timeout)
+        runner = Runner(plan, comparable(baseline, plan), browser, references, check.timeout, context.state_folder)
         failure = await runner.run()
         if failure:
             failure = Failure(failure.reason, references.masker.mask(failure.message))
@@ -46,7 +47,9 @@ async def _in_a_browser(check: Prepared[Plan], context: Context) -> FlowResult:
         if result.status is Status.DOWN:
             if not await is_alive(browser):
                 raise Failure(Reason.NO_BROWSER, "the browser ended during the run")
-            if plan.screenshot and (path := await _keep_picture(check.id, runner.tabs, references.masker)):
+            # A server keeps only what is safe to store, and a picture is not.
+            wants_picture = plan.screenshot and not context.state_folder
+            if wants_picture and (path := await _keep_picture(check.id, runner.tabs, references.masker)):
                 result.details = (result.details or {}) | {"screenshot": path}
         return result
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import math
 import time
+from pathlib import Path
 
 from pitbird.checks.flow.memory import remembered
 from pitbird.checks.flow.totp import Seed
@@ -14,21 +15,21 @@ _SHORTEST_LIFE_S = 4
 _REMEMBERED_FOR_S = 3600
 
 
-async def fresh_code(seed: Seed) -> str:
-    while not (code := await asyncio.to_thread(claim_code, seed, now := time.time())):
+async def fresh_code(seed: Seed, folder: Path | None) -> str:
+    while not (code := await asyncio.to_thread(claim_code, seed, now := time.time(), folder)):
         wait = seed.period - now % seed.period
         logging.getLogger(__name__).warning("Waiting %d s for a fresh one-time code.", math.ceil(wait))
         await asyncio.sleep(wait)
     return code
 
 
-def claim_code(seed: Seed, now: float) -> str | None:
+def claim_code(seed: Seed, now: float, folder: Path | None = None) -> str | None:
     """None if this period's code is used, or about to expire."""
     counter, age = divmod(now, seed.period)
     if seed.period - age < min(_SHORTEST_LIFE_S, seed.period / 2):
         return None
     key = digest(f"{seed.key} {seed.period} {int(counter)}")
-    with remembered("codes.json", now) as used:
+    with remembered(folder, "codes.json", now) as used:
         if key in used:
             return None
         used[key] = {"until": now + _REMEMBERED_FOR_S}

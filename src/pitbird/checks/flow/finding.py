@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from pitbird.browser.traffic import Traffic
 from pitbird.browser.views import Match, View
-from pitbird.checks.flow.accounts import how_it_ends
 from pitbird.checks.flow.explain import dead_end, page_fault
 from pitbird.checks.flow.plan import Plan, Sign, Step
 from pitbird.checks.flow.seeing import evidence, in_its_place, is_offered, may_stand_in, name_digest, visit_in
@@ -130,7 +129,7 @@ class Finder:
     async def _stop_if_rejected(self, view: View) -> None:
         if self.signin.account and self.signin.is_rejected(view):
             await asyncio.to_thread(self.signin.account.hold, time.time())
-            raise Failure(Reason.CREDENTIALS, f"the password was rejected. {how_it_ends()}")
+            raise Failure(Reason.CREDENTIALS, f"the password was rejected. {self.signin.account.how_it_ends()}")
 
 
 def _first(step: Step) -> Step:

@@ -1,4 +1,4 @@
-"""What flows remember between processes, in the user's state folder."""
+"""What flows remember between processes, in a project's folder on a server, or else in the user's state folder."""
 
 import json
 from collections.abc import Iterator
@@ -14,14 +14,17 @@ from pitbird.workspace import user_folder, write_atomically
 FORMAT = 1
 
 
-def state_file(name: str) -> Path:
-    return user_folder("flows") / name
+def state_file(folder: Path | None, name: str) -> Path:
+    if folder is None:
+        return user_folder("flows") / name
+    (folder / "flows").mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder / "flows" / name
 
 
 @contextmanager
-def remembered(name: str, now: float) -> Iterator[dict[str, Any]]:
-    """Entries that the block may change, while no other process can. Each is dropped at its `until`."""
-    path = state_file(name)
+def remembered(folder: Path | None, name: str, now: float) -> Iterator[dict[str, Any]]:
+    """Entries that the block may change, while no other process can. Each is dropped at its `until`. It blocks."""
+    path = state_file(folder, name)
     with FileLock(path.with_suffix(".lock"), timeout=30):
         entries = _read(path, now)
         before = dict(entries)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from pathlib import Path
 
 from playwright.async_api import BrowserContext
 
@@ -28,13 +29,19 @@ _ABOUT_THE_STEP = (Reason.STEP, Reason.OUTCOME, Reason.INVALID, Reason.ACCOUNT_H
 
 class Runner:
     def __init__(
-        self, plan: Plan, baseline: Trace | None, browser: BrowserContext, references: References, timeout: float
+        self,
+        plan: Plan,
+        baseline: Trace | None,
+        browser: BrowserContext,
+        references: References,
+        timeout: float,
+        state_folder: Path | None,
     ) -> None:
         self._plan, self._baseline, self._timeout = plan, baseline, timeout
         self.clock = Clock(timeout)
         self._traffic = traffic = Traffic(browser, {host_of(origin) for origin in plan.origins})
         self.tabs = Tabs(browser, traffic)
-        self._signin = SignIn(plan, traffic, str(references.folder.absolute()))
+        self._signin = SignIn(plan, traffic, str(references.folder.absolute()), state_folder)
         self._watch = Watch(self.tabs, traffic, self.clock)
         self._finder = Finder(plan, baseline, traffic, self._watch, self._signin)
         self._hands = Hands(plan.origins, references.masker, self.tabs, traffic, self._watch, self.clock, self._signin)
