@@ -1,14 +1,25 @@
 """The base model and the field types shared by everything that users write."""
 
+import math
 import os
 import re
 from collections.abc import Callable
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    ValidationInfo,
+    model_validator,
+)
 
 from pitbird import units
 
@@ -16,6 +27,12 @@ ID_PATTERN = r"^\w[\w.-]{0,127}$"
 MAX_DEPTH = 64
 ALREADY_FILLED = ContextVar("already_filled", default=False)
 """Set while filled-in values are validated: a `${` in them is just text."""
+NO_FILES: dict[str, Path | None] = {"folder": None}
+"""The validation context for what a tenant sends: it may name no file, and must be fit to store."""
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_LONGEST_S = 3660 * 86400
+_SIZE_UNITS = {"GiB": 2**30, "GB": 10**9, "MiB": 2**20, "MB": 10**6, "KiB": 2**10, "KB": 10**3, "B": 1}
 
 
 class Model(BaseModel):
@@ -33,6 +50,17 @@ class Model(BaseModel):
 
     url_fields: ClassVar[frozenset[str]] = frozenset({"url"})
     """Fields in which a reference is escaped, where it stands as a query value or a password."""
+    pem_fields: ClassVar[frozenset[str]] = frozenset({"ca_file"})
+    """Fields of the type `Pem`."""
+
+    @model_validator(mode="after")
+    def _can_be_stored(self, info: ValidationInfo) -> Self:
+        """JSON can spell half a surrogate pair, which no database or answer can carry."""
+        if info.context == NO_FILES and not ALREADY_FILLED.get():
+            for name in self.model_fields_set:
+                if _has_surrogate(getattr(self, name)):
+                    raise ValueError(f"{type(self).model_fields[name].alias or name} is not valid Unicode")
+        return self
 
     def only_one_of(self, *names: str) -> str:
         """The one field among `names` that is set. Raises ValueError, for use in a validator."""
@@ -42,6 +70,13 @@ class Model(BaseModel):
             found = f", got {' and '.join(keys[name] for name in given)}" if given else ""
             raise ValueError(f"needs exactly one of {', '.join(keys.values())}{found}")
         return given[0]
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    """In `Annotated`, how a valid value is written back, such that it reads as the same value."""
+
+    spell: Callable[[Any], Any]
 
 
 class Bare(str):
@@ -69,6 +104,26 @@ def as_json(value: Any) -> Any:
     if isinstance(value, list):
         return [as_json(item) for item in value]
     return value
+
+
+def check_json(data: Any, room: int = MAX_DEPTH) -> Any:
+    """Free-form data must be what JSON can hold, and shallow enough to walk."""
+    if isinstance(data, (dict, list)):
+        if not room:
+            raise ValueError(f"is nested more than {MAX_DEPTH} levels deep")
+        for item in data.values() if isinstance(data, dict) else data:
+            check_json(item, room - 1)
+    elif isinstance(data, float) and not math.isfinite(data):
+        raise ValueError("expected a finite number")
+    return data
+
+
+def _has_surrogate(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value.isascii() and bool(_SURROGATE.search(value))
+    if isinstance(value, dict):
+        return any(map(_has_surrogate, value.items()))
+    return isinstance(value, (list, tuple)) and any(map(_has_surrogate, value))
 
 
 def is_deeper_than(data: Any, depth: int) -> bool:
@@ -120,13 +175,47 @@ def _spelled(parse: Callable[[str], float]) -> BeforeValidator:
     )
 
 
-def _beside_its_file(path: str, info: ValidationInfo) -> str:
-    if has_reference(path) or not info.context:
-        return path
-    resolved = Path(info.context["folder"], os.path.expanduser(path))  # noqa: PTH111 (Path's raises)
-    if not resolved.is_file():
-        raise ValueError(f"there is no file {resolved}")
-    return str(resolved.absolute())
+@lru_cache(maxsize=256)
+def spell_duration(seconds: float) -> str:
+    return units.format_duration(seconds) if round(seconds, 3) == round(seconds, 6) else f"{seconds:.6f}s"
+
+
+def _spell_rate(rate: float) -> str:
+    from decimal import Decimal
+
+    return f"{Decimal(repr(abs(rate))).scaleb(2):f}%"
+
+
+def _spell_size(size: int) -> str:
+    return next(f"{size // unit}{name}" for name, unit in _SIZE_UNITS.items() if size % unit == 0)
+
+
+def check_seconds(given: Any) -> Any:
+    """To the microsecond, so that `1100ms` and `1.1s` are the same number."""
+    if isinstance(given, (int, float)) and given > _LONGEST_S:
+        raise ValueError("expected a duration of at most ten years")
+    return round(given, 6) if isinstance(given, float) else given
+
+
+def is_pem(text: str) -> bool:
+    """Whether a `Pem` is the content itself. If so, nothing may take it for a file's name."""
+    return "-----BEGIN " in text
+
+
+def find_file(name: str, folder: Path | None) -> Path:
+    """Raises ValueError. Without a folder, it does not look."""
+    if folder is None:
+        raise ValueError("expected PEM text, from -----BEGIN on, or a ${NAME} that holds it: a server reads no files")
+    path = Path(folder, os.path.expanduser(name))  # noqa: PTH111 (Path's raises)
+    if not os.path.isfile(path):  # noqa: PTH113 (Path's raises for a long name)
+        raise ValueError(f"there is no file {path}")
+    return path.absolute()
+
+
+def _content_or_file(text: str, info: ValidationInfo) -> str:
+    if is_pem(text) or has_reference(text) or not info.context:
+        return text
+    return str(find_file(text, info.context["folder"]))
 
 
 def _as_list(value: Any) -> Any:
@@ -137,14 +226,20 @@ Id = Annotated[str, Field(pattern=ID_PATTERN)]
 Text = Annotated[str, Field(min_length=1)]
 Reference = Annotated[str, AfterValidator(_check_reference)]
 Port = Annotated[Annotated[int, Field(ge=1, le=65535)] | Reference, Field(union_mode="left_to_right")]
-Json = Annotated[Any, BeforeValidator(as_json)]
-FilePath = Annotated[Text, AfterValidator(_beside_its_file)]
+Json = Annotated[Any, BeforeValidator(lambda given: as_json(check_json(given)))]
+Pem = Annotated[Text, AfterValidator(_content_or_file)]
+"""PEM text, or the name of a file that holds it. List the field in its model's `pem_fields`."""
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
 """A list of texts, or a single one."""
 Duration = Annotated[
-    float, Field(ge=0), _spelled(units.parse_duration), PlainSerializer(units.format_duration, when_used="json")
+    float,
+    Field(ge=0),
+    BeforeValidator(check_seconds),
+    _spelled(units.parse_duration),
+    PlainSerializer(spell_duration, return_type=str, when_used="json"),
+    Written(spell_duration),
 ]
 """Seconds."""
 PositiveDuration = Annotated[Duration, Field(gt=0)]
-Rate = Annotated[float, Field(ge=0, le=1), _spelled(units.parse_rate)]
-Size = Annotated[int, Field(gt=0), _spelled(units.parse_size)]
+Rate = Annotated[float, Field(ge=0, le=1), _spelled(units.parse_rate), Written(_spell_rate)]
+Size = Annotated[int, Field(gt=0, lt=10**15), _spelled(units.parse_size), Written(_spell_size)]

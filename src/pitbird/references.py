@@ -11,7 +11,7 @@ from urllib.parse import quote
 from pydantic import Field, ValidationError
 
 from pitbird.errors import InputError
-from pitbird.fields import ALREADY_FILLED, Bare, Model
+from pitbird.fields import ALREADY_FILLED, Bare, Model, is_pem
 from pitbird.masking import Masker
 
 NAME_PATTERN = r"[A-Za-z_]\w*"
@@ -34,11 +34,13 @@ class References:
     values: Mapping[str, str] = field(default_factory=dict)
     public: Collection[str] = ()
     """Names declared not secret. The value of any other name is masked once it has been used."""
-    folder: Path = Path()
-    """What a relative file name is relative to."""
+    folder: Path | None = Path()
+    """What a relative file name is relative to. None where no file may be read, as for a server's tenants."""
     masker: Masker = field(default_factory=Masker)
     waiting_for: Mapping[str, Collection[str]] = field(default_factory=dict)
     """For a variable that has no value because it is made of unset names, those names."""
+    looked_in: str = "in the environment, in .env or under `variables`"
+    """Ends the sentence which says that a name is not set."""
 
     def with_saved(self, saved: dict[str, str]) -> "References":
         """For one run, in which whatever is put into `saved` comes first."""
@@ -55,8 +57,7 @@ class References:
         if unset := self.unset_among(names):
             listed = ", ".join(f"${{{name}}}" for name in sorted(unset))
             raise InputError(
-                f"{user} uses {listed}, which {'is' if len(unset) == 1 else 'are'} not set in the environment, "
-                "in .env or under `variables`.",
+                f"{user} uses {listed}, which {'is' if len(unset) == 1 else 'are'} not set {self.looked_in}.",
                 code="unset_reference",
             )
 
@@ -69,7 +70,8 @@ class References:
             value = self.values[name]
             if name not in self.public:
                 self.masker.add(value)
-            return quote(value, safe="", errors="replace") if is_url and _is_url_data(match) else value
+            is_data = is_url and is_url_data(text[: match.start()], text[match.end() :])
+            return quote(value, safe="", errors="replace") if is_data else value
 
         if mistake := misspelled_reference(text):
             raise InputError(mistake, code="invalid_value")
@@ -83,7 +85,7 @@ class References:
         """The model with every reference filled in and validated again; the same object if it has none."""
         given = {name: getattr(model, name) for name in model.model_fields_set}
         filled = {name: self._fill_value(value, name in model.url_fields) for name, value in given.items()}
-        if all(filled[name] is given[name] for name in given):
+        if all(filled[name] is given[name] for name in given) and not self._names_a_forbidden_file(model):
             return model
         was_filled = ALREADY_FILLED.set(True)
         try:
@@ -97,6 +99,13 @@ class References:
             ) from None
         finally:
             ALREADY_FILLED.reset(was_filled)
+
+    def _names_a_forbidden_file(self, model: Model) -> bool:
+        """The model may have been validated without `NO_FILES`."""
+        if self.folder is not None:
+            return False
+        texts = (getattr(model, name) for name in model.pem_fields & model.model_fields_set)
+        return any(text and not is_pem(text) for text in texts)
 
     def _fill_value(self, value: Any, is_url: bool = False) -> Any:
         if isinstance(value, str):
@@ -141,6 +150,6 @@ def _texts_to_fill(value: Any, found: list[str]) -> list[str]:
     return found
 
 
-def _is_url_data(match: re.Match[str]) -> bool:
-    before, after = match.string[: match.start()], match.string[match.end() :]
+def is_url_data(before: str, after: str) -> bool:
+    """Whether a reference between these parts of a URL is escaped when it is filled in."""
     return bool(_QUERY_VALUE_START.search(before) or (_USERINFO_START.search(before) and _USERINFO_END.match(after)))

@@ -7,9 +7,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from pitbird.assertions.matchers import COMPARISONS, Expectation, as_text, to_matchers
 from pitbird.assertions.paths import JsonPath
+from pitbird.assertions.spelling import with_unquoted
 from pitbird.egress.messages import header
 from pitbird.egress.urls import parse_url
-from pitbird.fields import Model, accepted_by, has_reference
+from pitbird.fields import Model, accepted_by, check_seconds, has_reference
 from pitbird.units import parse_duration
 
 _EQUALITIES = ("equals", "not_equals", "one_of")
@@ -69,7 +70,9 @@ def _take_only(expectation: Expectation, *names: str, example: str = "") -> Expe
 
 def _in_seconds(given: Any) -> Any:
     def seconds(limit: Any) -> Any:
-        return parse_duration(limit) if isinstance(limit, str) and not has_reference(limit) else limit
+        if isinstance(limit, (int, float)) and limit < 0:
+            raise ValueError("expected a duration such as 500ms")
+        return check_seconds(parse_duration(limit) if isinstance(limit, str) and not has_reference(limit) else limit)
 
     listed = to_matchers(given)
     if not all(isinstance(matchers, dict) for matchers in listed):
@@ -91,7 +94,9 @@ class Expect(Model):
     """The body as text."""
     headers: dict[_HeaderName, TextExpectation] | None = None
     """By name, in any letter case."""
-    json_values: dict[JsonPath, Expectation] | None = Field(None, alias="json")
+    json_values: dict[JsonPath, Annotated[Expectation, AfterValidator(with_unquoted)]] | None = Field(
+        None, alias="json"
+    )
     """By RFC 9535 path. Matchers must hold on every node that the path selects."""
     final_url: Annotated[TextExpectation, AfterValidator(_check_urls)] | None = None
     """The URL at which redirects ended."""

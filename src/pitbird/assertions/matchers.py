@@ -1,6 +1,7 @@
 """Matchers: what users may write, and whether a value meets them."""
 
 import json
+import math
 import operator
 import re
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, with_config
 from typing_extensions import TypedDict
 
-from pitbird.fields import Bare, Text, accepted_by, as_json, has_reference
+from pitbird.fields import Bare, Text, accepted_by, as_json, check_json, has_reference
 from pitbird.references import Filled
 
 
@@ -37,7 +38,7 @@ def pattern(text: str) -> Any:
 
 
 def _check_limit(limit: Any) -> Any:
-    if as_number(limit) is None and not (isinstance(limit, str) and has_reference(limit)):
+    if as_number(limit) in (None, math.inf, -math.inf) and not (isinstance(limit, str) and has_reference(limit)):
         raise ValueError("expected a number")
     return limit
 
@@ -93,7 +94,8 @@ class Matchers(TypedDict, total=False):
 Expectation = Annotated[
     tuple[Annotated[Matchers, Field(min_length=1)], ...],
     BeforeValidator(
-        to_matchers, json_schema_input_type=Matchers | list[Matchers] | str | float | bool | list[Any] | None
+        lambda given: to_matchers(check_json(given)),
+        json_schema_input_type=Matchers | list[Matchers] | str | float | bool | list[Any] | None,
     ),
 ]
 

@@ -18,7 +18,7 @@ from pitbird.egress.messages import DEFAULT_MAX_BODY, Header, Request, Response
 from pitbird.egress.network import IpFamily
 from pitbird.egress.urls import Url, parse_proxy, parse_url, same_site
 from pitbird.errors import InputError
-from pitbird.fields import FilePath, Json, Model, Size, Text, accepted_by, has_reference, short_for
+from pitbird.fields import Json, Model, Pem, Size, Text, accepted_by, has_reference, short_for
 from pitbird.masking import Masker
 from pitbird.reasons import Failure, Reason
 from pitbird.references import References
@@ -56,10 +56,12 @@ class Auth(Model):
 
 
 class ClientCert(Model):
-    cert: FilePath
-    """A PEM file."""
-    key: FilePath | None = None
-    """A PEM file without a passphrase, unless `cert` holds the key too."""
+    pem_fields = frozenset({"cert", "key"})
+
+    cert: Pem
+    """A PEM file, or the PEM text."""
+    key: Pem | None = None
+    """A PEM file or text, without a passphrase. Needed unless `cert` holds the key too."""
 
 
 class Http(Model):
@@ -81,8 +83,8 @@ class Http(Model):
     """Sent to the URL's own origin only."""
     follow_redirects: bool = True
     """Up to 20, keeping cookies on the way."""
-    ca_file: FilePath | None = None
-    """PEM certificates to trust instead of the system's."""
+    ca_file: Pem | None = None
+    """Certificates to trust instead of the system's: a PEM file, or the PEM text."""
     client_cert: ClientCert | None = None
     """Shown to the URL's own origin only."""
     insecure: bool = False

@@ -17,7 +17,7 @@ from pitbird.egress.messages import Timings
 from pitbird.egress.network import IpFamily, timeout_failure
 from pitbird.egress.streams import dial, secure
 from pitbird.egress.urls import host_and_port, parse_host
-from pitbird.fields import FilePath, Model, Port, Text
+from pitbird.fields import Model, Pem, Port, Text
 from pitbird.masking import Masker
 from pitbird.reasons import Failure, Reason
 
@@ -27,7 +27,7 @@ _MAX_REPLY = 65536
 
 
 def _as_part(given: Any) -> Any:
-    return {"contains": given} if isinstance(given, str) else given
+    return {"contains": given} if isinstance(given, (str, int, float)) else given
 
 
 class Turn(Model):
@@ -52,8 +52,8 @@ class Endpoint(Model):
     """A name or an IP address."""
     server_name: Host | None = None
     """The name to ask for and verify in TLS, if it is not `host`."""
-    ca_file: FilePath | None = None
-    """PEM certificates to trust instead of the system's."""
+    ca_file: Pem | None = None
+    """Certificates to trust instead of the system's: a PEM file, or the PEM text."""
     insecure: bool = False
     """Accept any certificate."""
     ip_family: IpFamily = "any"

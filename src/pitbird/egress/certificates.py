@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pitbird.fields import is_pem
 from pitbird.reasons import Failure, Reason
 
 if TYPE_CHECKING:
@@ -109,13 +110,24 @@ def _load(pem: bytes) -> "list[X509]":
 def _trusted(ca_file: str) -> "dict[Name, list[X509]]":
     end = b"-----END CERTIFICATE-----"
     by_subject: dict[Name, list[X509]] = {}
-    for pem in Path(ca_file).read_bytes().split(end)[:-1] if Path(ca_file).is_file() else ():
+    for pem in _content(ca_file).split(end)[:-1]:
         try:
             (root,) = _load(pem + end)
             by_subject.setdefault(root.subject, []).append(root)
         except ValueError:  # One odd root in the system's bundle must not hide the others.
             continue
     return by_subject
+
+
+def _content(ca_file: str) -> bytes:
+    if is_pem(ca_file):
+        return pem_bytes(ca_file)
+    return Path(ca_file).read_bytes() if Path(ca_file).is_file() else b""
+
+
+def pem_bytes(text: str) -> bytes:
+    """What is not ASCII can only be a comment, or a byte order mark."""
+    return text.encode("ascii", "ignore")
 
 
 def _issuer_among(candidates: "list[X509]", child: "X509") -> "X509 | None":

@@ -31,8 +31,9 @@ class Request(NamedTuple):
     decode: bool = True
     max_body: int = DEFAULT_MAX_BODY
     ca_file: str | None = None
+    """PEM text, or a file's name."""
     client_cert: tuple[str, str] | None = None
-    """The files of the certificate and of its key."""
+    """The certificate and its key, each as PEM text or a file's name."""
     insecure: bool = False
     proxy: Url | None = None
     ip_family: IpFamily = "any"

@@ -6,8 +6,16 @@ import ssl
 from contextlib import suppress
 from functools import lru_cache
 
-from pitbird.egress.certificates import UNUSABLE_CA_FILE, Certificate, chain_in_use, system_ca_file, verify_failure
+from pitbird.egress.certificates import (
+    UNUSABLE_CA_FILE,
+    Certificate,
+    chain_in_use,
+    pem_bytes,
+    system_ca_file,
+    verify_failure,
+)
 from pitbird.egress.network import connect_failure
+from pitbird.fields import is_pem
 from pitbird.reasons import Failure, Reason
 
 _NEXT_ADDRESS_AFTER_S = 0.2
@@ -75,7 +83,10 @@ def _context(ca_file: str, insecure: bool) -> ssl.SSLContext:
     if insecure:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     try:
-        context.load_verify_locations(ca_file)
+        if is_pem(ca_file):
+            context.load_verify_locations(cadata=pem_bytes(ca_file).decode())
+        else:
+            context.load_verify_locations(ca_file)
     except OSError:
         raise Failure(Reason.INVALID, UNUSABLE_CA_FILE) from None
     return context

@@ -3,10 +3,18 @@
 import pycurl
 
 from pitbird import __version__
-from pitbird.egress.certificates import UNUSABLE_CA_FILE, Certificate, chain_in_use, system_ca_file, verify_failure
+from pitbird.egress.certificates import (
+    UNUSABLE_CA_FILE,
+    Certificate,
+    chain_in_use,
+    pem_bytes,
+    system_ca_file,
+    verify_failure,
+)
 from pitbird.egress.messages import Request, Response, Timings
 from pitbird.egress.network import connect_failure
 from pitbird.egress.urls import Url, host_and_port
+from pitbird.fields import is_pem
 from pitbird.reasons import Failure, Reason
 
 USER_AGENT = f"Mozilla/5.0 (compatible; pitbird/{__version__})"
@@ -159,9 +167,13 @@ def _where(url: Url) -> str:
     return host_and_port(url.origin.host, url.origin.port)
 
 
+def _pem_option(pem: str, for_a_file: int, for_content: int) -> dict[int, object]:
+    return {for_content: pem_bytes(pem)} if is_pem(pem) else {for_a_file: pem.encode()}
+
+
 def _options_for(request: Request) -> dict[int, object]:
     options: dict[int, object] = {
-        pycurl.CAINFO: (request.ca_file or system_ca_file()).encode(),
+        **_pem_option(request.ca_file or system_ca_file(), pycurl.CAINFO, pycurl.CAINFO_BLOB),
         pycurl.SSL_VERIFYPEER: not request.insecure,
         pycurl.SSL_VERIFYHOST: 0 if request.insecure else 2,
         pycurl.HTTP_CONTENT_DECODING: request.keep_body and request.decode,
@@ -182,7 +194,9 @@ def _options_for(request: Request) -> dict[int, object]:
         if request.body is not None or request.method in ("POST", "PUT", "PATCH"):
             options[pycurl.POSTFIELDS] = request.body or b""
     if request.client_cert:
-        options[pycurl.SSLCERT], options[pycurl.SSLKEY] = (path.encode() for path in request.client_cert)
+        certificate, key = request.client_cert
+        options |= _pem_option(certificate, pycurl.SSLCERT, pycurl.SSLCERT_BLOB)
+        options |= _pem_option(key, pycurl.SSLKEY, pycurl.SSLKEY_BLOB)
         options[pycurl.KEYPASSWD] = ""  # Or OpenSSL would ask for one on the terminal.
     if proxy := request.proxy:
         # socks5h: the proxy looks the name up, as an HTTP proxy does.

@@ -17,7 +17,7 @@ from pitbird.egress.fields import Host
 from pitbird.egress.network import timeout_failure
 from pitbird.egress.streams import dial
 from pitbird.egress.urls import bracketed, is_address, parse_host
-from pitbird.fields import FilePath, Model, Port, Text, Texts, accepted_by, has_reference
+from pitbird.fields import Model, Pem, Port, Text, Texts, accepted_by, has_reference
 from pitbird.notify.attempts import DELIVERED, Attempt, Route
 from pitbird.notify.message import Notification, shortened
 from pitbird.notify.smtp import Refusal, Session
@@ -29,7 +29,7 @@ _LONGEST_SUBJECT = 250
 _LONGEST_TEXT = 100_000
 
 
-def _mailboxes(text: str) -> list[tuple[str, str]]:
+def mailboxes(text: str) -> list[tuple[str, str]]:
     """The names and addresses in `ops@shop.example, Ana <ana@shop.example>`."""
     found = [(name, *address.rpartition("@")[::2]) for name, address in getaddresses([text.strip()])]
     if not text.strip().isprintable() or not found or not all(_LOCAL_PART.fullmatch(user) for _, user, _ in found):
@@ -38,7 +38,7 @@ def _mailboxes(text: str) -> list[tuple[str, str]]:
 
 
 def _mailbox(text: str) -> tuple[str, str]:
-    first, *more = _mailboxes(text)
+    first, *more = mailboxes(text)
     if more:
         raise ValueError("expected one email address")
     return first
@@ -47,7 +47,7 @@ def _mailbox(text: str) -> tuple[str, str]:
 def _recipients(texts: tuple[str, ...]) -> tuple[str, ...]:
     for text in texts:
         if not has_reference(text):
-            _mailboxes(text)
+            mailboxes(text)
     return texts
 
 
@@ -58,8 +58,8 @@ class Email(Model):
     """By default 587 for `starttls`, 465 for `implicit` and 25 for `none`."""
     tls: Literal["starttls", "implicit", "none"] | None = None
     """By default `implicit` on port 465, and otherwise `starttls`, which only a server on this machine may lack."""
-    ca_file: FilePath | None = None
-    """PEM certificates to trust instead of the system's."""
+    ca_file: Pem | None = None
+    """Certificates to trust instead of the system's: a PEM file, or the PEM text."""
     username: Text | None = None
     """Who logs in."""
     password: Text | None = None
@@ -80,9 +80,13 @@ class Email(Model):
         return self
 
 
+def default_port(email: Email) -> int:
+    return _PORTS[email.tls or "starttls"]
+
+
 async def send(email: Email, notification: Notification, route: Route) -> Attempt:
     route.references.masker.add(email.password or "")
-    host, port, started = parse_host(email.host), int(email.port or _PORTS[email.tls or "starttls"]), monotonic()
+    host, port, started = parse_host(email.host), int(email.port or default_port(email)), monotonic()
     where, session, writer = f"{bracketed(host)}:{port}", None, None
     addresses = await route.network.addresses(host, route.timeout)
     try:
@@ -90,7 +94,7 @@ async def send(email: Email, notification: Notification, route: Route) -> Attemp
             reader, writer = await asyncio.open_connection(sock=await dial(addresses, port, where))
             session = Session(reader, writer, host)
             await _open(session, email, port, _peer_is_this_machine(writer))
-            recipients = [address for text in email.to for _, address in _mailboxes(text)]
+            recipients = [address for text in email.to for _, address in mailboxes(text)]
             refusals = await session.send(_mailbox(email.sender)[1], recipients, _message(email, notification))
     except Refusal as refusal:
         return Attempt("failed", f"{where} {refusal}", 0 if refusal.is_temporary else None, may_have_arrived=False)
@@ -136,7 +140,7 @@ def _message(email: Email, notification: Notification) -> bytes:
     encoding = "ascii" if subject.isascii() and "=?" not in subject else "utf-8"
     message["Subject"] = Header(subject, encoding, header_name="Subject")  # type: ignore[assignment]
     message["From"] = formataddr(sender)
-    message["To"] = ", ".join(formataddr(mailbox) for text in email.to for mailbox in _mailboxes(text))
+    message["To"] = ", ".join(formataddr(mailbox) for text in email.to for mailbox in mailboxes(text))
     message["Date"] = formatdate(usegmt=True)
     message["Message-ID"] = f"<{notification.delivery_id}@{sender[1].partition('@')[2]}>"
     message["Auto-Submitted"] = "auto-generated"

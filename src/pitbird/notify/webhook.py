@@ -7,7 +7,7 @@ from pydantic import Field
 
 from pitbird.egress.fields import Headers, HttpUrl
 from pitbird.egress.messages import header
-from pitbird.fields import FilePath, Model, accepted_by
+from pitbird.fields import Model, Pem, accepted_by
 from pitbird.notify.attempts import Attempt, Route
 from pitbird.notify.message import Notification
 from pitbird.notify.posting import encoded, json_request, post
@@ -25,8 +25,8 @@ class Webhook(Model):
     """The key that signs it, as Standard Webhooks specifies. Without one, requests carry no signature."""
     headers: Headers = Field(default_factory=dict)
     """Headers to send with it."""
-    ca_file: FilePath | None = None
-    """PEM certificates to trust instead of the system's."""
+    ca_file: Pem | None = None
+    """Certificates to trust instead of the system's: a PEM file, or the PEM text."""
 
 
 async def send(webhook: Webhook, notification: Notification, route: Route) -> Attempt:
