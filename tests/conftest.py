@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.support.command", "tests.support.nameserver", "tests.support.site"]
+pytest_plugins = ["tests.support.command", "tests.support.nameserver", "tests.support.site", "tests.support.server"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")

@@ -17,3 +17,37 @@ class InputError(PitbirdError):
 
 class CannotTellError(PitbirdError):
     """Something on our side prevents a verdict. It says nothing about the target."""
+
+
+class NotFoundError(InputError):
+    """Also for what belongs to another tenant."""
+
+    def __init__(self, what: str, name: str) -> None:
+        super().__init__(f"There is no {what} {name[:200]!r}.", code="not_found")
+
+
+class ConflictError(InputError):
+    """The request is valid, but not in the present state."""
+
+
+class NotAllowedError(PitbirdError):
+    def __init__(self, message: str, *, code: str = "not_allowed") -> None:
+        super().__init__(message, code=code)
+
+
+class NotSignedInError(NotAllowedError):
+    def __init__(self, message: str, *, code: str = "not_signed_in") -> None:
+        super().__init__(message, code=code)
+
+
+class UnavailableError(PitbirdError):
+    """The server, or its database, is unreachable or failed."""
+
+    def __init__(self, message: str, *, code: str = "unavailable") -> None:
+        super().__init__(message, code=code)
+
+
+class TooManyError(UnavailableError):
+    def __init__(self, message: str, *, retry_after: float, code: str = "rate_limited") -> None:
+        super().__init__(message, code=code)
+        self.retry_after = retry_after

@@ -7,9 +7,9 @@ from importlib import import_module
 import click
 
 from pitbird import __version__
-from pitbird.cli.exits import Exit, by_signal
+from pitbird.cli.exits import Exit, by_signal, exit_for
 from pitbird.cli.output import notice, print_json
-from pitbird.errors import InputError, PitbirdError
+from pitbird.errors import PitbirdError
 
 # Each name is a module of this package with a click `command`, which returns its exit code.
 COMMANDS = {
@@ -19,6 +19,8 @@ COMMANDS = {
     "baseline": "Run flows, and save the passing ones as their baselines.",
     "record": "Write a flow by clicking through it in a browser.",
     "analyze": "Explain which controller acted late in an incident.",
+    "serve": "Run monitors, alerts and the API.",
+    "admin": "Look after a server's data folder.",
     "init": "Write a starter manifest.",
     "validate": "Check a manifest without using the network.",
     "doctor": "Say what this machine lacks, and how to get it.",
@@ -55,7 +57,7 @@ def run(arguments: list[str]) -> int:
     except click.ClickException as error:
         code, message, status = "usage", error.format_message(), Exit.USAGE
     except PitbirdError as error:
-        code, message, status = error.code, error.message, Exit.USAGE if isinstance(error, InputError) else Exit.UNKNOWN
+        code, message, status = error.code, error.message, exit_for(error)
     except OSError as error:
         code, message, status = "system", f"{error.filename or 'System error'}: {error.strerror or error}", Exit.UNKNOWN
     except Exception as error:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from pitbird import units
+from pitbird.workspace import user_folder
 
 
 class Parsed(click.ParamType[Any]):
@@ -31,3 +32,11 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else, to standard output.")
 file_option = click.option("-f", "--file", type=FILE, default="pitbird.yaml", show_default=True, help="The manifest.")
 strict_option = click.option("--strict", is_flag=True, help="Exit 1 for degraded too.")
+data_option = click.option(
+    "--data",
+    type=FOLDER,
+    envvar="PITBIRD_DATA",
+    default=lambda: user_folder("server"),
+    show_default="`server` in the user's state folder",
+    help="The server's data folder.",
+)

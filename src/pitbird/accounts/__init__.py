@@ -1,0 +1,1 @@
+"""Organisations, their projects and people, and what each caller may do."""

@@ -1,0 +1,53 @@
+"""The one table of who may do what."""
+
+from enum import StrEnum
+from functools import cache
+
+
+class Role(StrEnum):
+    """Each has the permissions of those before it."""
+
+    VIEWER = "viewer"
+    EDITOR = "editor"
+    ADMIN = "admin"
+    OWNER = "owner"
+
+
+_READ_AND_EDIT = {"view": Role.VIEWER, "create": Role.EDITOR, "update": Role.EDITOR, "delete": Role.EDITOR}
+_RUNNABLE = _READ_AND_EDIT | {"run": Role.EDITOR}
+
+# For each resource and action, the least role that may.
+PERMISSIONS: dict[str, dict[str, Role]] = {
+    "monitor": _RUNNABLE | {"purge": Role.ADMIN},
+    "baseline": {"view": Role.VIEWER, "promote": Role.EDITOR},
+    "maintenance": _READ_AND_EDIT,
+    "shared_steps": _READ_AND_EDIT,
+    "run": {"view": Role.VIEWER},
+    "alert": {"view": Role.VIEWER, "update": Role.EDITOR},
+    "notification": _READ_AND_EDIT | {"test": Role.EDITOR},
+    "deployment": {"view": Role.VIEWER, "report": Role.EDITOR, "rollback": Role.EDITOR},
+    "variable": _READ_AND_EDIT | {"bind": Role.ADMIN},
+    "tag": _READ_AND_EDIT,
+    "event": {"view": Role.VIEWER},
+    "metrics": {"view": Role.VIEWER},
+    "token": {"view": Role.ADMIN, "create": Role.ADMIN, "delete": Role.ADMIN},
+    "member": {"view": Role.VIEWER, "invite": Role.ADMIN, "update": Role.ADMIN, "delete": Role.ADMIN},
+    "project": {"view": Role.VIEWER, "create": Role.ADMIN, "update": Role.ADMIN},
+    "audit": {"view": Role.ADMIN},
+}
+
+
+@cache
+def permissions_of(role: Role) -> frozenset[str]:
+    held = list(Role)[: list(Role).index(role) + 1]
+    return frozenset(
+        f"{resource}:{action}"
+        for resource, actions in PERMISSIONS.items()
+        for action, least in actions.items()
+        if least in held
+    )
+
+
+def least_role_for(permission: str) -> Role:
+    resource, _, action = permission.partition(":")
+    return PERMISSIONS[resource][action]

@@ -1,0 +1,62 @@
+"""The one shape of every error."""
+
+import math
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from pitbird import errors
+from pitbird.db.views import View
+
+# The first class that fits counts.
+_STATUSES = {
+    errors.NotFoundError: 404,
+    errors.ConflictError: 409,
+    errors.InputError: 422,
+    errors.NotSignedInError: 401,
+    errors.NotAllowedError: 403,
+    errors.TooManyError: 429,
+    errors.PitbirdError: 503,
+}
+_CODES = {404: "not_found", 405: "method_not_allowed", 413: "too_large"}
+
+
+class Error(View):
+    code: str
+    message: str
+
+
+class ErrorBody(View):
+    error: Error
+
+
+def error_response(status: int, code: str, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
+    error = {"code": code, "message": message.encode(errors="replace").decode()}
+    return JSONResponse({"error": error}, status, headers)
+
+
+def answer_errors(app: FastAPI) -> None:
+    @app.exception_handler(errors.PitbirdError)
+    async def ours(_: Request, error: errors.PitbirdError) -> JSONResponse:
+        status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+        headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+        if isinstance(error, errors.TooManyError):
+            headers["Retry-After"] = str(math.ceil(error.retry_after))
+        return error_response(status, error.code, error.message, headers)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+        # The input is left out, since it may be a password.
+        lines = (f"{'.'.join(map(str, found['loc'][1:])) or 'body'}: {found['msg']}" for found in error.errors()[:20])
+        return error_response(422, "invalid", "\n".join(lines))
+
+    @app.exception_handler(HTTPException)
+    async def refused(_: Request, error: HTTPException) -> JSONResponse:
+        code = _CODES.get(error.status_code, "bad_request")
+        return error_response(error.status_code, code, error.detail, dict(error.headers or {}))
+
+    @app.exception_handler(Exception)
+    async def failed(_: Request, error: Exception) -> JSONResponse:
+        return error_response(500, "internal", f"pitbird failed with {type(error).__name__}. This is a bug.")

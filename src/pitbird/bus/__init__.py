@@ -1,0 +1,1 @@
+"""Carries batches of work and wake-up calls. SQL holds the truth, so a lost message costs time and nothing else."""

@@ -1,0 +1,58 @@
+"""The bus of a server that is one process."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+from pitbird.bus.protocol import Bell, Lane, Message
+
+_MOST_DELIVERIES, _REDELIVER_AFTER_S = 3, 0.2
+
+log = logging.getLogger(__name__)
+
+
+class LocalBus:
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._queues: dict[str, asyncio.Queue[Any]] = {}
+        self._bells: dict[str, set[Bell]] = {}
+
+    async def publish(self, lane: Lane[Message], message: Message) -> None:
+        await self._queue(lane).put(message)
+
+    async def consume(self, lane: Lane[Message], handle: Callable[[Message], Awaitable[None]]) -> NoReturn:
+        queue = self._queue(lane)
+        while True:
+            message = await queue.get()
+            for _ in range(_MOST_DELIVERIES):
+                try:
+                    await handle(message)
+                    break
+                except Exception:
+                    log.exception("A message on the lane %s was not handled", lane.name)
+                    await asyncio.sleep(_REDELIVER_AFTER_S)
+
+    def signal(self, topic: str) -> None:
+        self._loop.call_soon_threadsafe(self._ring, topic)
+
+    @contextmanager
+    def listen(self, topic: str) -> Iterator[Bell]:
+        bell, bells = Bell(), self._bells.setdefault(topic, set())
+        bells.add(bell)
+        try:
+            yield bell
+        finally:
+            bells.remove(bell)
+            if not bells:
+                del self._bells[topic]
+
+    def _ring(self, topic: str) -> None:
+        for bell in self._bells.get(topic, ()):
+            bell.ring()
+
+    def _queue(self, lane: Lane[Message]) -> asyncio.Queue[Message]:
+        if lane.name not in self._queues:
+            self._queues[lane.name] = asyncio.Queue(lane.capacity)
+        return self._queues[lane.name]

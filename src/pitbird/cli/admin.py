@@ -1,0 +1,13 @@
+"""`pitbird admin`: works on a server's data folder, whether the server runs or not."""
+
+import click
+
+from pitbird.cli import admin_accounts
+
+
+@click.group()
+def command() -> None:
+    """Look after a server's data folder."""
+
+
+command.add_command(admin_accounts.token)

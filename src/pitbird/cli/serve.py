@@ -1,0 +1,46 @@
+"""`pitbird serve`."""
+
+import logging
+import socket
+from pathlib import Path
+
+import click
+import uvloop
+
+from pitbird.cli.exits import Exit
+from pitbird.cli.options import Parsed, data_option
+from pitbird.cli.output import notice
+from pitbird.egress.urls import host_and_port
+from pitbird.errors import InputError
+from pitbird.installation.settings import AllowedRange, Settings, parse_allowed_range
+
+
+@click.command(context_settings={"auto_envvar_prefix": "PITBIRD", "show_default": True})
+@data_option
+@click.option("--host", default="127.0.0.1", help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8470, help="The port to listen on.")
+@click.option("--public-url", help="Where people and jobs reach this server, if not at its host and port.")
+@click.option(
+    "--allow-private",
+    type=Parsed("[org=]cidr", parse_allowed_range),
+    multiple=True,
+    help="Let checks and channels reach this private range; with ORG=, only that organisation's.",
+)
+def command(data: Path, host: str, port: int, public_url: str | None, allow_private: tuple[AllowedRange, ...]) -> int:
+    """Run monitors, alerts and the API in one process. Each option has a PITBIRD_* variable."""
+    from pitbird.server.serving import serve
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    with _listener(host, port) as listener:
+        own_url = f"http://{host_and_port(host, listener.getsockname()[1])}"
+        settings = Settings(data, (public_url or own_url).rstrip("/"), allow_private)
+        notice(f"pitbird is listening on {own_url}, with its data in {data}")
+        uvloop.run(serve(settings, listener))
+    return Exit.OK
+
+
+def _listener(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise InputError(f"Cannot listen on {host_and_port(host, port)}: {error.strerror}.") from None

@@ -1,0 +1,1 @@
+"""The database: transactions, the schema's migrations, sealed values and paging."""

@@ -1,0 +1,34 @@
+"""What the operator decides."""
+
+from dataclasses import dataclass
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+from typing import NamedTuple
+
+from pitbird.egress.policy import AddressPolicy
+
+
+class AllowedRange(NamedTuple):
+    network: IPv4Network | IPv6Network
+    organisation: str | None
+    """Its name, or None for every organisation."""
+
+
+def parse_allowed_range(text: str) -> AllowedRange:
+    organisation, _, network = text.rpartition("=")
+    try:
+        return AllowedRange(ip_network(network.strip(), strict=False), organisation.strip().casefold() or None)
+    except ValueError:
+        raise ValueError(f"expected a range such as 10.0.0.0/8, or ORG=10.0.0.0/8, got {text!r}") from None
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    data: Path
+    public_url: str
+    """Where people and jobs reach the server, without a slash at the end."""
+    allow_private: tuple[AllowedRange, ...] = ()
+
+    def policy_for(self, organisation: str) -> AddressPolicy:
+        whose = (None, organisation.casefold())
+        return AddressPolicy(tuple(allowed.network for allowed in self.allow_private if allowed.organisation in whose))

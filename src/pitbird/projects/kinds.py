@@ -1,0 +1,92 @@
+"""A kind of resource. Saving, listing, linking, archiving and deploying are written once, for all kinds."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field
+from sqlalchemy import ColumnElement
+
+from pitbird.accounts.scope import Scope
+from pitbird.db.database import Tx
+from pitbird.db.paging import PageRequest
+from pitbird.db.views import Moment, View
+from pitbird.fields import Model
+from pitbird.installation.settings import Settings
+from pitbird.projects.tables import resources
+
+
+class Resource(NamedTuple):
+    """A row of `resources`."""
+
+    key: int
+    project_id: str
+    kind: str
+    id: str
+    name: str
+    definition: dict[str, Any]
+    """As a manifest would spell it, and without secrets."""
+    sealed: str | None
+    manifest: str | None
+    revision: int
+    created_at: float
+    updated_at: float
+    archived_at: float | None
+
+
+class Link(NamedTuple):
+    kind: str
+    id: str
+
+
+class Saved(NamedTuple):
+    resource: Resource
+    model: Any
+    before: Resource | None
+    """It may be archived."""
+
+
+class ResourceView(View):
+    id: str
+    name: str
+    definition: dict[str, Any]
+    """As a manifest would spell it. Secrets are references."""
+    manifest: str | None
+    """The name of the manifest that manages it."""
+    created_at: Moment
+    updated_at: Moment
+    archived_at: Moment | None
+
+
+class Filters(PageRequest):
+    archived: bool = False
+    """List what was removed instead."""
+    q: Annotated[str, Field(max_length=200)] | None = None
+    """A part of the id or name."""
+
+    def clauses(self, tx: Tx, scope: Scope) -> list[ColumnElement[bool]]:
+        """On `resources`."""
+        clauses: list[ColumnElement[bool]] = [resources.c.archived_at.is_(None) != self.archived]
+        if self.q:
+            found_in = (column.icontains(self.q, autoescape=True) for column in (resources.c.id, resources.c.name))
+            clauses.append(next(found_in) | next(found_in))
+        return clauses
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    name: str
+    """Also the resource of its permissions."""
+    section: str
+    """Its key in a manifest, and its place under `/api`."""
+    model: type[Model]
+    links: Callable[[Any], Iterable[Link]] | None = None
+    """What a definition needs, besides its tags, variables and shared steps."""
+    vet: Callable[[Any], None] | None = None
+    """Raises ValueError for a valid definition that a server does not take."""
+    saved: Callable[[Tx, Scope, Sequence[Saved]], None] | None = None
+    archived: Callable[[Tx, Scope, Sequence[Resource]], None] | None = None
+    view: type[ResourceView] = ResourceView
+    describe: Callable[[Tx, Scope, Settings, Sequence[Resource]], Sequence[dict[str, Any]]] | None = None
+    """For each resource, the fields that `view` adds."""
+    filters: type[Filters] = Filters

@@ -1,0 +1,45 @@
+from sqlalchemy import JSON, Column, ForeignKey, Index, Table, Text, UniqueConstraint
+
+from pitbird.db.tables import Key, Time, metadata, project_column
+
+resources = Table(
+    "resources",
+    metadata,
+    Column("key", Key, primary_key=True),
+    project_column(),
+    Column("kind", Text, nullable=False),
+    Column("id", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("definition", JSON, nullable=False),
+    Column("sealed", Text),
+    Column("manifest", Text),
+    Column("revision", Key, nullable=False),
+    Column("created_at", Time, nullable=False),
+    Column("updated_at", Time, nullable=False),
+    Column("archived_at", Time),
+    UniqueConstraint("project_id", "kind", "id"),
+    Index(None, "project_id", "revision"),
+    sqlite_autoincrement=True,
+)
+
+# What each active resource needs: its channels, tags, variables and so on.
+links = Table(
+    "links",
+    metadata,
+    Column("source", Key, ForeignKey("resources.key"), primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    project_column(),
+    Index(None, "project_id", "kind", "id"),
+)
+
+events = Table(
+    "events",
+    metadata,
+    project_column(primary_key=True),
+    Column("number", Key, primary_key=True, autoincrement=False),
+    Column("at", Time, nullable=False),
+    Column("type", Text, nullable=False),
+    Column("run", Text),
+    Column("data", Text, nullable=False),
+)

@@ -1,0 +1,1 @@
+"""Wiring: opens the data folder, starts the loops and the API, and stops them."""

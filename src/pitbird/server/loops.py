@@ -1,0 +1,31 @@
+"""The table of the server's own work, and what keeps each going."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+from pitbird.errors import UnavailableError
+from pitbird.installation.parts import Installation
+
+Loop = Callable[[Installation], Awaitable[None]]
+"""Runs until it is cancelled. If it raises, it is started again, so it reads what it needs from the database."""
+
+_RESTART_AFTER_S = 1
+
+log = logging.getLogger(__name__)
+
+LOOPS: dict[str, Loop] = {
+    # name: loop
+}
+
+
+async def keep_running(name: str, loop: Loop, installation: Installation) -> None:
+    while True:
+        try:
+            await loop(installation)
+            return
+        except UnavailableError as error:
+            log.error("%s: %s", name, error.message)
+        except Exception:
+            log.exception("%s failed, and starts again", name)
+        await asyncio.sleep(_RESTART_AFTER_S)

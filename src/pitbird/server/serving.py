@@ -1,0 +1,56 @@
+"""Starts everything in one process, and winds it up on a signal."""
+
+import asyncio
+import socket
+from collections.abc import Iterator
+from contextlib import aclosing, contextmanager
+
+import uvicorn
+
+from pitbird.api.app import create_app
+from pitbird.bus.local import LocalBus
+from pitbird.installation.outlets import Outlets
+from pitbird.installation.parts import Installation
+from pitbird.installation.settings import Settings
+from pitbird.installation.vitals import Vitals
+from pitbird.server.loops import LOOPS, keep_running
+from pitbird.server.storage import open_database
+from pitbird.signals import ending_signals
+
+_REQUESTS_END_WITHIN_S = 3
+
+
+class _WebServer(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """uvicorn would raise the signal again before our loops have written what they hold."""
+        for number in ending_signals():
+            asyncio.get_running_loop().add_signal_handler(number, setattr, self, "should_exit", True)
+        yield
+
+
+async def serve(settings: Settings, listener: socket.socket) -> None:
+    bus = LocalBus()
+    with open_database(settings.data, bus.signal) as database:
+        async with aclosing(Outlets(settings)) as outlets, asyncio.TaskGroup() as tasks:
+            installation = Installation(settings, database, bus, outlets, Vitals())
+            web = _WebServer(_web_config(installation))
+            loops = [tasks.create_task(keep_running(name, loop, installation)) for name, loop in LOOPS.items()]
+            await web.serve([listener])
+            for loop in loops:
+                loop.cancel()
+
+
+def _web_config(installation: Installation) -> uvicorn.Config:
+    # No access log, since a heartbeat's URL is its secret.
+    return uvicorn.Config(
+        create_app(installation),
+        http="httptools",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=_REQUESTS_END_WITHIN_S,
+    )
