@@ -2,17 +2,17 @@
 
 import logging
 import socket
-from pathlib import Path
+from typing import Any
 
 import click
 import uvloop
 
 from pitbird.cli.exits import Exit
-from pitbird.cli.options import Parsed, data_option
+from pitbird.cli.options import DURATION, Parsed, data_option
 from pitbird.cli.output import notice
 from pitbird.egress.urls import host_and_port
 from pitbird.errors import InputError
-from pitbird.installation.settings import AllowedRange, Settings, parse_allowed_range
+from pitbird.installation.settings import Settings, parse_allowed_range
 
 
 @click.command(context_settings={"auto_envvar_prefix": "PITBIRD", "show_default": True})
@@ -26,15 +26,16 @@ from pitbird.installation.settings import AllowedRange, Settings, parse_allowed_
     multiple=True,
     help="Let checks and channels reach this private range; with ORG=, only that organisation's.",
 )
-def command(data: Path, host: str, port: int, public_url: str | None, allow_private: tuple[AllowedRange, ...]) -> int:
+@click.option("--retention", type=DURATION, default="400d", help="How long history, alerts and the audit log are kept.")
+def command(host: str, port: int, public_url: str | None, **others: Any) -> int:
     """Run monitors, alerts and the API in one process. Each option has a PITBIRD_* variable."""
     from pitbird.server.serving import serve
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     with _listener(host, port) as listener:
         own_url = f"http://{host_and_port(host, listener.getsockname()[1])}"
-        settings = Settings(data, (public_url or own_url).rstrip("/"), allow_private)
-        notice(f"pitbird is listening on {own_url}, with its data in {data}")
+        settings = Settings(public_url=(public_url or own_url).rstrip("/"), **others)
+        notice(f"pitbird is listening on {own_url}, with its data in {settings.data}")
         uvloop.run(serve(settings, listener))
     return Exit.OK
 

@@ -6,8 +6,12 @@ from typing import ClassVar
 from pitbird.accounts.scope import Scope
 from pitbird.accounts.tables import projects
 from pitbird.db.database import Tx
+from pitbird.db.pruning import delete_batch
 from pitbird.db.views import View
+from pitbird.installation.settings import Settings
 from pitbird.projects.tables import events
+
+KEPT_FOR_S = 86400
 
 
 class Event(View):
@@ -44,3 +48,7 @@ def emit(tx: Tx, scope: Scope, happened: Sequence[Event]) -> None:
     ]
     tx.execute_many(scope.insert(events).values(at=tx.now), rows)
     tx.signal(topic_of(scope.project))
+
+
+def prune(tx: Tx, settings: Settings) -> bool:
+    return delete_batch(tx, events, events.c.at < tx.now - KEPT_FOR_S)

@@ -42,4 +42,5 @@ events = Table(
     Column("type", Text, nullable=False),
     Column("run", Text),
     Column("data", Text, nullable=False),
+    Index(None, "at"),
 )

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 
 from pitbird.errors import UnavailableError
 from pitbird.installation.parts import Installation
+from pitbird.server.pruning import keep_pruning
 
 Loop = Callable[[Installation], Awaitable[None]]
 """Runs until it is cancelled. If it raises, it is started again, so it reads what it needs from the database."""
@@ -15,7 +16,7 @@ _RESTART_AFTER_S = 1
 log = logging.getLogger(__name__)
 
 LOOPS: dict[str, Loop] = {
-    # name: loop
+    "pruning": keep_pruning,
 }
 
 

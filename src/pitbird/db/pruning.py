@@ -1,0 +1,13 @@
+"""Deletes in batches, since every other write waits meanwhile."""
+
+from sqlalchemy import ColumnElement, Table, select, tuple_
+
+from pitbird.db.database import Tx
+
+BATCH = 2000
+
+
+def delete_batch(tx: Tx, table: Table, *conditions: ColumnElement[bool]) -> bool:
+    """Whether more may be left. An index should serve the conditions."""
+    batch = select(*table.primary_key).where(*conditions).limit(BATCH)
+    return tx.execute(table.delete().where(tuple_(*table.primary_key).in_(batch))).rowcount == BATCH

@@ -1,0 +1,24 @@
+"""Keeps the database from growing for ever, in batches so small that no other write waits for them."""
+
+import asyncio
+from collections.abc import Callable
+
+from pitbird.db.database import Tx
+from pitbird.installation.parts import Installation
+from pitbird.installation.settings import Settings
+from pitbird.projects import events
+
+# Each deletes one batch, and says whether more is left.
+PRUNERS: list[Callable[[Tx, Settings], bool]] = [
+    events.prune,
+]
+
+_BETWEEN_BATCHES_S, _BETWEEN_ROUNDS_S = 0.05, 30
+
+
+async def keep_pruning(installation: Installation) -> None:
+    while True:
+        for prune in PRUNERS:
+            while await installation.db.write(prune, installation.settings):
+                await asyncio.sleep(_BETWEEN_BATCHES_S)
+        await asyncio.sleep(_BETWEEN_ROUNDS_S)
