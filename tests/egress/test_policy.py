@@ -14,7 +14,7 @@ def test_public_addresses_are_allowed(address):
     assert AddressPolicy().refusal(address) is None
 
 
-NOT_PUBLIC = """127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 100.64.0.1 224.0.0.1 255.255.255.255
+NOT_PUBLIC = """127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 100.64.0.1 224.0.0.1 255.255.255.255 192.0.0.192
 ::1 :: fd00::1 fec0::1 ::ffff:10.0.0.1 ::10.0.0.1 64:ff9b::a00:1 2002:a00:1::1"""
 
 
@@ -27,6 +27,32 @@ def test_other_addresses_need_the_option(address):
 @pytest.mark.parametrize("address", ["169.254.1.1", "fe80::1", "::ffff:169.254.1.1", "64:ff9b::a9fe:101"])
 def test_link_local_addresses_are_always_refused(address):
     assert "always refused" in EVERYTHING.refusal(address)
+
+
+@pytest.mark.parametrize("address", ["fd00:ec2::254", "fd20:ce::254", "168.63.129.16", "::ffff:100.100.100.200"])
+def test_metadata_services_that_are_not_link_local_are_always_refused_too(address):
+    assert "metadata service, which is always refused" in EVERYTHING.refusal(address)
+
+
+def test_an_address_may_not_choose_an_interface():
+    assert "always refused" in EVERYTHING.refusal("2606:2800:220:1::1%eth0")
+
+
+def test_a_policy_remembers_only_its_own_answers_and_not_without_end():
+    policy = AddressPolicy()
+    assert ONE_ADDRESS.refusal("127.0.0.1") is None and policy.refusal("127.0.0.1")
+    assert all(policy.refusal(f"10.0.{n // 256}.{n % 256}") for n in range(20_000))
+    assert len(policy._refusals) < 20_000
+    assert {policy: "shared"}[AddressPolicy()] == "shared"
+
+
+@pytest.mark.parametrize("host", ["2130706434", "0x7f.2", "0177.0.0.2", "127.2", "127.0.0.2.", "[::ffff:7f00:2]"])
+async def test_no_spelling_reaches_a_refused_server_whatever_the_resolver_makes_of_it(make_site, host):
+    refused = make_site("127.0.0.2")
+    result = await run_check(
+        {"http": f"http://{host}:{refused.port}"}, network_with({host: ["127.0.0.1"]}, ONE_ADDRESS)
+    )
+    assert (result.reason, refused.seen) == ("address_refused", [])
 
 
 @pytest.mark.parametrize("way", ["address", "name", "redirect", "proxy", "steps", "tcp", "tls", "dns", "ping"])

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from typing import Literal
 
 from pitbird.egress.policy import AddressPolicy
@@ -13,6 +14,8 @@ from pitbird.units import format_duration
 
 IpFamily = Literal["any", "ipv4", "ipv6"]
 
+# What URL parsers read as an IPv4 address, such as 2130706433, 0x7f.1 or 0177.0.0.1.
+_NUMBERS = re.compile(r"(?:(?:0x[0-9a-f]*|[0-9]+)(?:\.|$)){1,4}")
 _OUR_ERRORS = {
     errno.ENETUNREACH,
     errno.ENETDOWN,
@@ -36,7 +39,7 @@ class Network:
 
     async def addresses(self, host: str, timeout: float, family: IpFamily = "any") -> list[str]:
         """The addresses of `host` that may be dialled; at least one."""
-        found = [host] if is_address(host) else await self._resolver.resolve(host, timeout)
+        found = [host] if is_address(host) else await self._resolve(host, timeout)
         if family != "any":
             found = [address for address in found if (":" in address) == (family == "ipv6")]
             if not found and is_address(host):
@@ -49,6 +52,12 @@ class Network:
         if not allowed:
             raise Failure(Reason.ADDRESS_REFUSED, str(self.policy.refusal(found[0])))
         return allowed
+
+    async def _resolve(self, name: str, timeout: float) -> list[str]:
+        # libcurl would dial its own reading of such a name, which need not be the resolver's that we have checked.
+        if self.policy and _NUMBERS.fullmatch(name):
+            raise Failure(Reason.ADDRESS_REFUSED, f"{name} is refused: write an address as four decimal numbers")
+        return await self._resolver.resolve(name, timeout)
 
     def proxy_for(self, origin: Origin) -> Url | None:
         """The proxy that the environment names. As in a browser, this machine itself is reached directly."""

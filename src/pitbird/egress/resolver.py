@@ -5,6 +5,7 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from queue import Empty, SimpleQueue
 
 from pitbird.reasons import Failure, Reason
 from pitbird.units import format_duration
@@ -14,6 +15,7 @@ Lookup = Callable[[str], list[str]]
 
 # The system does not tell us the TTL, so an answer is kept no longer than the shortest one in use.
 _KEEP_S = 1.0
+_IDLE_THREAD_ENDS_AFTER_S = 10
 
 
 def system_lookup(host: str) -> list[str]:
@@ -27,8 +29,35 @@ def system_lookup(host: str) -> list[str]:
     return list(dict.fromkeys(str(address[0]) for *_, address in found))
 
 
+class _Threads:
+    """Reuses an idle thread, or starts one: in a bounded pool, hanging lookups would hold up the rest."""
+
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._idle = threading.Semaphore(0)
+
+    def run(self, job: Callable[[], None]) -> None:
+        if not self._idle.acquire(blocking=False):
+            threading.Thread(target=self._work, daemon=True).start()
+        self._jobs.put(job)
+
+    def _work(self) -> None:
+        while True:
+            try:
+                job = self._jobs.get(timeout=_IDLE_THREAD_ENDS_AFTER_S)
+            except Empty:
+                if self._idle.acquire(blocking=False):  # Otherwise a job is on its way.
+                    return
+            else:
+                job()
+                self._idle.release()
+
+
+_threads = _Threads()
+
+
 class Resolver:
-    """Each name in flight has a thread of its own: in a pool, hanging lookups would hold up the rest."""
+    """Each name in flight has a thread of its own."""
 
     def __init__(self, lookup: Lookup = system_lookup) -> None:
         self._lookup = lookup
@@ -50,7 +79,7 @@ class Resolver:
 
     def _start(self, host: str) -> asyncio.Future[list[str] | OSError]:
         loop = asyncio.get_running_loop()
-        pending = self._answers[host] = loop.create_future()
+        pending: asyncio.Future[list[str] | OSError] = loop.create_future()
 
         def finish(answer: list[str] | OSError) -> None:
             pending.set_result(answer)
@@ -65,5 +94,9 @@ class Resolver:
             with suppress(RuntimeError):  # The loop has closed meanwhile.
                 loop.call_soon_threadsafe(finish, answer)
 
-        threading.Thread(target=look_up, daemon=True).start()
+        try:
+            _threads.run(look_up)
+        except RuntimeError:
+            raise Failure(Reason.RESOLVER, f"this machine has no thread left to look up {host}") from None
+        self._answers[host] = pending
         return pending
