@@ -9,11 +9,9 @@ import pytest
 from pitbird.browser.pool import BrowserPool
 from pitbird.checks.context import open_context
 from pitbird.checks.engine import run_all
-from pitbird.egress.network import Network
-from pitbird.egress.policy import AddressPolicy
 from tests.browser.processes import descendants
 from tests.flows.rig import DASHBOARD, SEES_DASHBOARD
-from tests.support.checking import prepared, run_check
+from tests.support.checking import prepared
 
 
 def visit(url):
@@ -27,7 +25,7 @@ def test_runs_against_hanging_pages_leave_no_context_or_process_behind(cold_flow
     before = len(descendants())
     results = cold_flows.run_together({f"f{n}": visit(hanging[n % 5 == 0]) for n in range(5)}, timeout="1s")
     assert {result.reason for result in results} <= {"timeout", "late"}
-    assert cold_flows.pool._browser.contexts == []
+    assert cold_flows.pool._free._browser.contexts == []
     deadline = time.monotonic() + 30
     while len(descendants()) > before and time.monotonic() < deadline:
         time.sleep(0.1)
@@ -66,11 +64,6 @@ def test_each_run_is_a_new_visitor(flows, site):
     for _ in range(2):
         flows.passes(flow)
     assert not any(request.headers["Cookie"] for request in site.seen if request.path == "/")
-
-
-async def test_a_flow_does_not_run_under_an_address_policy_that_its_browser_would_ignore(site):
-    result = await run_check({"flow": visit(site.serve("/", DASHBOARD))}, Network(AddressPolicy()))
-    assert result.reason == "unsupported" and site.seen == []
 
 
 async def test_waiting_for_a_browser_neither_counts_nor_delays_other_checks(site):

@@ -72,9 +72,10 @@ def manifest_of(flows, timeout="30s", password=PASSWORD, **sections):
     }
 
 
-async def run_on(pool, checks, references):
-    async with open_context(references, baselines=load_baselines(Path())) as context:
-        return await asyncio.gather(*(run(check, replace(context, browsers=pool)) for check in checks))
+async def run_on(pool, checks, references, network=None, state_folder=None):
+    async with open_context(references, network=network, baselines=load_baselines(Path())) as context:
+        context = replace(context, browsers=pool, state_folder=state_folder)
+        return await asyncio.gather(*(run(check, context) for check in checks))
 
 
 class Flows:
@@ -85,8 +86,8 @@ class Flows:
         (result,) = self.run_together({"it": flow}, **settings)
         return result
 
-    def run_together(self, flows, **settings):
-        results = self.loop.run(run_on(self.pool, *prepared(manifest_of(flows, **settings))))
+    def run_together(self, flows, network=None, state_folder=None, **settings):
+        results = self.loop.run(run_on(self.pool, *prepared(manifest_of(flows, **settings)), network, state_folder))
         for result in results:
             assert result.reason != "internal", result.message
             assert "drift" in result.details

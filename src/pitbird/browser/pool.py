@@ -3,10 +3,12 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Awaitable
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
+from pitbird.browser.confinement import SWITCHES, plain_environment, proxy_settings
 from pitbird.browser.find import INSTALL_HINT, find_browser, missing_browser
+from pitbird.egress.proxy import Proxy, on_loopback
 from pitbird.errors import PitbirdError
 from pitbird.reasons import Failure, Reason
 
@@ -33,33 +35,53 @@ class BrowserPool:
     """Starts nothing, and does not even import Playwright, until the first context is asked for."""
 
     def __init__(self, *, size: int | None = None, headed: bool = False) -> None:
-        self._headed = headed
         self._slots = asyncio.Semaphore(size or (1 if headed else min(os.cpu_count() or 1, 8)))
+        # What confines a browser can only be set at its start, and for all of its contexts.
+        self._free, self._confined = (_WarmBrowser(headed, is_confined) for is_confined in (False, True))
+
+    @asynccontextmanager
+    async def context(self, through: Proxy | None = None, **options: Any) -> AsyncIterator["BrowserContext"]:
+        """Waits for a free slot. Raises a `no_browser` Failure if there is no browser, or if it dies meanwhile.
+
+        A proxy to go `through` is the context's only way out, and is served for as long as the context lasts.
+        """
+        async with self._slots, AsyncExitStack() as stack:
+            if through:
+                options["proxy"] = proxy_settings(through, await stack.enter_async_context(on_loopback(through)))
+            browser = self._confined if through else self._free
+            async with browser.context(options) as context:
+                yield context
+
+    async def close(self) -> None:
+        await asyncio.gather(self._free.close(), self._confined.close())
+
+
+class _WarmBrowser:
+    def __init__(self, headed: bool, is_confined: bool) -> None:
+        self._headed, self._is_confined = headed, is_confined
         self._starting = asyncio.Lock()
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
         self._home = ExitStack()
 
     @asynccontextmanager
-    async def context(self, **options: Any) -> AsyncIterator["BrowserContext"]:
-        """Waits for a free slot. Raises a `no_browser` Failure if there is no browser, or if it dies meanwhile."""
-        async with self._slots:
-            # A browser that has died while idle is found out only by asking it, and must not cost this run.
-            context = await self._new_context(options) or await self._new_context(options)
-            if not context:
-                raise Failure(Reason.NO_BROWSER, "the browser does not answer")
-            try:
-                yield context
-            except PitbirdError:  # Not the browser's doing, and its message may be all that is left of a recording.
+    async def context(self, options: dict[str, Any]) -> AsyncIterator["BrowserContext"]:
+        # A browser that has died while idle is found out only by asking it, and must not cost this run.
+        context = await self._new_context(options) or await self._new_context(options)
+        if not context:
+            raise Failure(Reason.NO_BROWSER, "the browser does not answer")
+        try:
+            yield context
+        except PitbirdError:  # Not the browser's doing, and its message may be all that is left of a recording.
+            raise
+        except Exception:
+            if await is_alive(context):
                 raise
-            except Exception:
-                if await is_alive(context):
-                    raise
-                raise Failure(Reason.NO_BROWSER, "the browser ended during the run") from None
-            finally:
-                # A browser that cannot close a context would keep its processes for good.
-                if not await _completes(context.close()):
-                    self._give_up_on(context.browser)
+            raise Failure(Reason.NO_BROWSER, "the browser ended during the run") from None
+        finally:
+            # A browser that cannot close a context would keep its processes for good.
+            if not await _completes(context.close()):
+                self._give_up_on(context.browser)
 
     async def close(self) -> None:
         """Stopping Playwright ends its browser too."""
@@ -103,7 +125,8 @@ class BrowserPool:
             # pitbird handles signals itself, so that an interrupted run can still write its report.
             return await self._playwright.chromium.launch(
                 executable_path=program,
-                env={**os.environ, **environment},
+                env={**(plain_environment() if self._is_confined else os.environ), **environment},
+                args=SWITCHES if self._is_confined else (),
                 headless=not self._headed,
                 handle_sigint=False,
                 handle_sigterm=False,

@@ -6,15 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from playwright.async_api import BrowserContext, Error, Request, Response, WebError
+from playwright.async_api import BrowserContext, Error, Request, Response, WebError, WebSocket
 
+from pitbird.egress.proxy import Proxy
+from pitbird.egress.proxy_messages import place_of
 from pitbird.egress.urls import is_address
-from pitbird.reasons import Failure, Reason
+from pitbird.reasons import Failure, Reason, Status
 
 # How long a request is waited for before it is taken for a long poll, or for a tracker that hangs.
 _OWN_PATIENCE_S, _OTHERS_PATIENCE_S = 15, 5
 _DATA = ("xhr", "fetch")
 _WATCHED = (*_DATA, "document", "script", "stylesheet")
+_NOT_NEEDED_TO_WORK = ("image", "media", "font", "texttrack", "manifest", "ping", "prefetch", "cspviolationreport")
 _STANDARD_ERRORS = (
     "TypeError",
     "ReferenceError",
@@ -86,7 +89,7 @@ class Exchange:
 
 
 class Traffic:
-    def __init__(self, context: BrowserContext, own_hosts: set[str]) -> None:
+    def __init__(self, context: BrowserContext, own_hosts: set[str], proxy: Proxy | None = None) -> None:
         self.hosts: list[str] = []
         """The chain of hosts that pages were loaded from."""
         self.documents = 0
@@ -94,10 +97,13 @@ class Traffic:
         """The latest page that answered."""
         self.unreachable: Failure | None = None
         """Why the latest page did not load."""
+        self.withheld: Failure | None = None
+        """The first thing that a page may have needed, and that our proxy would not or could not fetch."""
         self.since_action: list[Exchange] = []
         self.waits: list[tuple[float, float]] = []
         """When servers kept a page waiting, in seconds since the epoch, as the browser's network process saw it."""
         self.own_hosts = own_hosts
+        self._proxy = proxy
         self._pending: dict[Request, Exchange] = {}
         self._scripts: list[Exchange] = []
         self._thrown: str | None = None
@@ -107,10 +113,17 @@ class Traffic:
         context.on("requestfinished", self._on_end)
         context.on("requestfailed", self._on_failure)
         context.on("weberror", self._on_error)
+        if proxy:
+            context.on("page", lambda page: page.on("websocket", self._on_websocket))
 
     def pending(self) -> list[Exchange]:
         now = time.monotonic()
         return [exchange for exchange in self._pending.values() if exchange.is_awaited(now)]
+
+    def stalled_lookup(self) -> Failure | None:
+        """Whether a page, or a script of its own, is waiting for our resolver and not for its server."""
+        hosts = (one.host for one in self.pending() if one.is_page or (one.is_own and one.type == "script"))
+        return next(filter(None, map(self._proxy.stalled_lookup, hosts)), None) if self._proxy else None
 
     def pass_through(self, host: str) -> None:
         if host and self.hosts[-1:] != [host]:
@@ -136,7 +149,7 @@ class Traffic:
         host, is_page = host_of(request.url), _loads_a_page(request)
         if is_page:
             self.pass_through(host)
-        is_own = _domain(host) in map(_domain, self.own_hosts)
+        is_own = self._is_own(host)
         position = len(self._scripts) + 1
         exchange = Exchange(request, request.resource_type, host, is_page, is_own, time.monotonic(), position)
         self._pending[request] = exchange
@@ -152,7 +165,8 @@ class Traffic:
         if not exchange.is_page:
             return
         timing = request.timing
-        began = max(0, timing["requestStart"] if timing["domainLookupStart"] < 0 else timing["domainLookupStart"])
+        phases = (timing["domainLookupStart"], timing["connectStart"], timing["requestStart"])
+        began = next((phase for phase in phases if phase >= 0), 0)
         start = timing["startTime"] + began
         self.waits.append((start / 1000, max(start, timing["startTime"] + timing["responseStart"]) / 1000))
         if not 300 <= response.status < 400 and response.status != 204:
@@ -170,12 +184,33 @@ class Traffic:
 
     def _on_failure(self, request: Request) -> None:
         exchange, code = self._pending.pop(request, None), request.failure or ""
+        if request.resource_type not in _NOT_NEEDED_TO_WORK and not (exchange and exchange.is_page):
+            self._note_withheld(request.url)
         if not exchange or exchange.failed or "ERR_ABORTED" in code:
             return
         exchange.status = 0
         if exchange.is_page:
             reason, words = next(row[1:] for row in _NETWORK_ERRORS if re.search(row[0], code))
-            self.unreachable = Failure(reason, f"{exchange.host} {words}")
+            self.unreachable = self._failure_at_proxy(request.url) or Failure(reason, f"{exchange.host} {words}")
+
+    def _on_websocket(self, socket: WebSocket) -> None:
+        socket.on("socketerror", lambda _: self._note_withheld(socket.url))
+
+    def _note_withheld(self, url: str) -> None:
+        failure, host = self._failure_at_proxy(url), host_of(url)
+        if not failure or failure.reason.status is not Status.UNKNOWN:
+            return
+        # A tracker's broken DNS must not hide each of the app's own failures.
+        if failure.reason is Reason.ADDRESS_REFUSED or self._is_own(host):
+            self.withheld = self.withheld or Failure(failure.reason, f"{host}: {failure.message}")
+
+    def _failure_at_proxy(self, url: str) -> Failure | None:
+        with suppress(ValueError):
+            return self._proxy.failures.get(place_of(url)) if self._proxy else None
+        return None
+
+    def _is_own(self, host: str) -> bool:
+        return _domain(host) in map(_domain, self.own_hosts)
 
     def _on_error(self, error: WebError) -> None:
         name = error.error.name

@@ -1,14 +1,32 @@
-"""The options of a context that reaches a site as an HTTP check would: through the same proxy, with its password."""
+"""A context that reaches a site as an HTTP check would: through the same proxy or policy, with its password."""
 
-from typing import Any
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any
 from urllib.request import getproxies
 
+from pitbird.browser.pool import BrowserPool
 from pitbird.egress.network import Network
+from pitbird.egress.proxy import Proxy
 from pitbird.egress.urls import Url, bracketed, parse_url
 from pitbird.reasons import Failure, Reason
 
+if TYPE_CHECKING:
+    from playwright.async_api import BrowserContext
+
 _SCHEMES = ("https", "http")
 _THIS_MACHINE = ("localhost", "*.localhost", "127.0.0.0/8", "[::1]")
+
+
+@asynccontextmanager
+async def visit(
+    pool: BrowserPool, url: Url, network: Network, *, insecure: bool
+) -> AsyncIterator[tuple["BrowserContext", Proxy | None]]:
+    """A context, and under an address policy the proxy that is its only way out."""
+    proxy = Proxy(network) if network.policy else None
+    options = visitor_options(url, network, insecure=insecure)
+    async with pool.context(through=proxy, **options, accept_downloads=False) as context:
+        yield context, proxy
 
 
 def visitor_options(url: Url, network: Network, *, insecure: bool = False) -> dict[str, Any]:
@@ -20,6 +38,8 @@ def visitor_options(url: Url, network: Network, *, insecure: bool = False) -> di
 
 
 def _proxy(url: Url, network: Network) -> dict[str, str] | None:
+    if network.policy:
+        return None
     # Not the proxy for `url` itself: an app that is reached directly may send us on to a provider that is not.
     proxies = {scheme: network.proxy_for(parse_url(f"{scheme}://any.invalid").origin) for scheme in _SCHEMES}
     proxy = proxies[url.origin.scheme] or proxies["https"] or proxies["http"]

@@ -7,7 +7,7 @@ from playwright.async_api import Error
 
 from pitbird.browser.pool import is_alive
 from pitbird.browser.tabs import Tabs
-from pitbird.browser.visitor import visitor_options
+from pitbird.browser.visitor import visit
 from pitbird.checks.context import Context, Prepared
 from pitbird.checks.flow.plan import Plan
 from pitbird.checks.flow.runner import Runner
@@ -20,8 +20,6 @@ _PICTURE_WITHIN_S = 10
 
 
 async def attempt(check: Prepared[Plan], context: Context) -> FlowResult:
-    if context.network.policy:
-        return not_run(Failure(Reason.UNSUPPORTED, "a browser cannot be held to the address policy"))
     try:
         return await _in_a_browser(check, context)
     except Failure as failure:
@@ -36,9 +34,10 @@ async def attempt(check: Prepared[Plan], context: Context) -> FlowResult:
 async def _in_a_browser(check: Prepared[Plan], context: Context) -> FlowResult:
     plan, baseline = check.spec, context.baselines.get(check.id)
     references = context.references.with_saved({})  # So that this run's codes are forgotten with it.
-    options = visitor_options(plan.url, context.network, insecure=plan.insecure)
-    async with context.browsers.context(**options, accept_downloads=False) as browser:
-        runner = Runner(plan, comparable(baseline, plan), browser, references, check.timeout, context.state_folder)
+    async with visit(context.browsers, plan.url, context.network, insecure=plan.insecure) as (browser, proxy):
+        runner = Runner(
+            plan, comparable(baseline, plan), browser, proxy, references, check.timeout, context.state_folder
+        )
         failure = await runner.run()
         if failure:
             failure = Failure(failure.reason, references.masker.mask(failure.message))

@@ -23,6 +23,15 @@ def silent_host(traffic: Traffic) -> str | None:
     return next((one.host for one in traffic.pending() if one.is_page and one.status is None), None)
 
 
+def ours_if_withheld(failure: Failure, traffic: Traffic) -> Failure:
+    """A page that we kept from a script or its data may fail for that alone, unless its server failed as well."""
+    if not traffic.withheld or failure.reason not in (Reason.STEP, Reason.OUTCOME):
+        return failure
+    if any(one.is_own and (one.status or 0) >= 500 for one in traffic.since_action):
+        return failure
+    return Failure(traffic.withheld.reason, f"{failure.message}; the page was kept from {traffic.withheld.message}")
+
+
 def dead_end(step: Step, view: View, traffic: Traffic, baseline: Trace | None, *, still_asks: bool) -> Failure:
     causes = [_what_is_missing(step, view, baseline), traffic.broken_script(), traffic.failed_call()]
     if view.is_blank and view.is_whole:

@@ -9,7 +9,7 @@ from playwright.async_api import BrowserContext
 from pitbird.browser.tabs import Tabs
 from pitbird.browser.traffic import Traffic, host_of
 from pitbird.checks.flow.clock import Clock, covered
-from pitbird.checks.flow.explain import page_fault, silent_host
+from pitbird.checks.flow.explain import ours_if_withheld, page_fault, silent_host
 from pitbird.checks.flow.finding import Detours, Finder, Found
 from pitbird.checks.flow.hands import Hands
 from pitbird.checks.flow.notes import Notes
@@ -19,6 +19,7 @@ from pitbird.checks.flow.signin import SignIn
 from pitbird.checks.flow.watch import Watch
 from pitbird.drift.trace import Trace
 from pitbird.egress.network import timeout_failure
+from pitbird.egress.proxy import Proxy
 from pitbird.reasons import Failure, Reason
 from pitbird.references import References
 from pitbird.units import format_duration
@@ -33,15 +34,16 @@ class Runner:
         plan: Plan,
         baseline: Trace | None,
         browser: BrowserContext,
+        proxy: Proxy | None,
         references: References,
         timeout: float,
         state_folder: Path | None,
     ) -> None:
         self._plan, self._baseline, self._timeout = plan, baseline, timeout
         self.clock = Clock(timeout)
-        self._traffic = traffic = Traffic(browser, {host_of(origin) for origin in plan.origins})
+        self._traffic = traffic = Traffic(browser, {host_of(origin) for origin in plan.origins}, proxy)
         self.tabs = Tabs(browser, traffic)
-        self._signin = SignIn(plan, traffic, str(references.folder.absolute()), state_folder)
+        self._signin = SignIn(plan, traffic, str(references.folder and references.folder.absolute()), state_folder)
         self._watch = Watch(self.tabs, traffic, self.clock)
         self._finder = Finder(plan, baseline, traffic, self._watch, self._signin)
         self._hands = Hands(plan.origins, references.masker, self.tabs, traffic, self._watch, self.clock, self._signin)
@@ -124,6 +126,8 @@ class Runner:
         if not self.clock.deadline.expired():
             return Failure(Reason.NO_BROWSER, "the browser did not open a page")
         host, view, step = silent_host(self._traffic), self._watch.view, self._step
+        if stalled := self._traffic.stalled_lookup():
+            return stalled
         silence = timeout_failure(f"no answer came from {host or 'the page'}", self._timeout, self.clock.elapsed)
         if silence.reason is Reason.LATE or host or not step or not view or not view.own:
             return silence
@@ -133,6 +137,7 @@ class Runner:
         return Failure(failure.reason, f"{failure.message} (waited {format_duration(self._timeout)})")
 
     def _stopped_by(self, failure: Failure) -> Failure:
+        failure = ours_if_withheld(failure, self._traffic)
         view = None if page_fault(self._traffic) else self._watch.view
         if self._step:
             self._notes.add_stop(self._step, view.page() if view else None, self._traffic.documents)
