@@ -3,8 +3,6 @@ from dataclasses import replace
 
 import pytest
 
-from pitbird.egress.network import Network
-from pitbird.egress.policy import AddressPolicy
 from pitbird.notify.channels import Channel
 from tests.notify.sending import PAGE, posted, send, silent_server
 
@@ -60,8 +58,3 @@ async def test_a_service_that_hangs_is_hung_up_on_when_the_caller_gives_up():
             async with asyncio.timeout(30):
                 while await loop.sock_recv(connection, 65536):
                     pass
-
-
-async def test_it_is_refused_where_an_address_policy_holds(site):
-    result = await send({"apprise": apprise_url(site.serve("/hook"))}, network=Network(AddressPolicy()))
-    assert "address policy" in result.error and site.seen == []

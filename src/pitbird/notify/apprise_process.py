@@ -17,6 +17,10 @@ def main() -> Ending:
     signal.alarm(int(order["timeout"]) + 2)  # In case the parent is killed first.
     import apprise
 
+    if "proxy" in order:
+        from pitbird.notify.apprise_confinement import confine_to
+
+        confine_to(order["proxy"])
     service = apprise.Apprise.instantiate(order["url"])
     if service is None:
         return Ending.UNUSABLE_URL
