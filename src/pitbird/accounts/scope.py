@@ -18,6 +18,8 @@ class Actor(NamedTuple):
 
 
 SYSTEM = Actor("system", "system", "pitbird")
+ACCESS_CHANGED = "access"
+"""Signalled when somebody may have lost access, so that open streams ask again."""
 
 
 @dataclass(frozen=True, slots=True)

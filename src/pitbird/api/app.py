@@ -2,11 +2,13 @@
 
 from importlib import import_module
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 
 from pitbird import __version__
 from pitbird.api.errors import ErrorBody, answer_errors
+from pitbird.api.limits import Rates, check_body
 from pitbird.installation.parts import Installation
+from pitbird.projects.streams import Streams
 
 MAX_BODY = 2_000_000
 
@@ -27,10 +29,13 @@ def create_app(installation: Installation) -> FastAPI:
         redirect_slashes=False,
         responses={"4XX": {"model": ErrorBody}, "5XX": {"model": ErrorBody}},
         generate_unique_id_function=lambda route: route.name,
+        dependencies=[Depends(check_body)],
         max_body_size=MAX_BODY,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.installation = installation
+    app.state.streams = Streams(installation.db, installation.bus)
+    app.state.rates = Rates(installation.settings.rate_limit)
     answer_errors(app)
     for name in ROUTERS:
         app.include_router(import_module(f"pitbird.api.{name}").router)

@@ -9,6 +9,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from pitbird.accounts.scope import Scope
 from pitbird.accounts.tokens import scope_of_token
+from pitbird.api.limits import spend
 from pitbird.db.database import Arguments, Returned, Tx
 from pitbird.errors import NotSignedInError
 from pitbird.installation.parts import Installation
@@ -58,7 +59,13 @@ async def authenticate(request: Request) -> Scope:
 async def _call(
     request: Request, installation: Installed, _: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> Call:
-    return Call(installation, await authenticate(request))
+    try:
+        scope = await authenticate(request)
+    except NotSignedInError:
+        spend(request)
+        raise
+    spend(request, scope.actor.id)
+    return Call(installation, scope)
 
 
 Caller = Annotated[Call, Depends(_call)]

@@ -26,6 +26,7 @@ from pitbird.installation.settings import Settings, parse_allowed_range
     multiple=True,
     help="Let checks and channels reach this private range; with ORG=, only that organisation's.",
 )
+@click.option("--rate-limit", type=click.IntRange(1), default=12_000, help="API requests a minute, for each caller.")
 @click.option("--retention", type=DURATION, default="400d", help="How long history, alerts and the audit log are kept.")
 def command(host: str, port: int, public_url: str | None, **others: Any) -> int:
     """Run monitors, alerts and the API in one process. Each option has a PITBIRD_* variable."""
@@ -35,8 +36,8 @@ def command(host: str, port: int, public_url: str | None, **others: Any) -> int:
     with _listener(host, port) as listener:
         own_url = f"http://{host_and_port(host, listener.getsockname()[1])}"
         settings = Settings(public_url=(public_url or own_url).rstrip("/"), **others)
-        notice(f"pitbird is listening on {own_url}, with its data in {settings.data}")
-        uvloop.run(serve(settings, listener))
+        greeting = f"pitbird is listening on {own_url}, with its data in {settings.data}"
+        uvloop.run(serve(settings, listener, lambda: notice(greeting)))
     return Exit.OK
 
 

@@ -28,6 +28,8 @@ class Settings:
     public_url: str
     """Where people and jobs reach the server, without a slash at the end."""
     allow_private: tuple[AllowedRange, ...] = ()
+    rate_limit: int = 12_000
+    """API requests a minute, for each caller."""
     retention: float = 400 * 86400
     """Seconds for which history is kept."""
 

@@ -43,4 +43,5 @@ events = Table(
     Column("run", Text),
     Column("data", Text, nullable=False),
     Index(None, "at"),
+    Index(None, "project_id", "run"),
 )

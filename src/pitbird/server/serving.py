@@ -2,10 +2,12 @@
 
 import asyncio
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import aclosing, contextmanager
+from typing import cast
 
 import uvicorn
+from fastapi import FastAPI
 
 from pitbird.api.app import create_app
 from pitbird.bus.local import LocalBus
@@ -13,8 +15,9 @@ from pitbird.installation.outlets import Outlets
 from pitbird.installation.parts import Installation
 from pitbird.installation.settings import Settings
 from pitbird.installation.vitals import Vitals
+from pitbird.server.connections import Connection
 from pitbird.server.loops import LOOPS, keep_running
-from pitbird.server.storage import open_database
+from pitbird.server.storage import exclusive_use, open_database
 from pitbird.signals import ending_signals
 
 _REQUESTS_END_WITHIN_S = 3
@@ -28,13 +31,18 @@ class _WebServer(uvicorn.Server):
             asyncio.get_running_loop().add_signal_handler(number, setattr, self, "should_exit", True)
         yield
 
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        cast(FastAPI, self.config.app).state.streams.end_all()
+        await super().shutdown(sockets)
 
-async def serve(settings: Settings, listener: socket.socket) -> None:
+
+async def serve(settings: Settings, listener: socket.socket, ready: Callable[[], None]) -> None:
     bus = LocalBus()
-    with open_database(settings.data, bus.signal) as database:
+    with exclusive_use(settings.data), open_database(settings.data, bus.signal) as database:
         async with aclosing(Outlets(settings)) as outlets, asyncio.TaskGroup() as tasks:
             installation = Installation(settings, database, bus, outlets, Vitals())
             web = _WebServer(_web_config(installation))
+            ready()
             loops = [tasks.create_task(keep_running(name, loop, installation)) for name, loop in LOOPS.items()]
             await web.serve([listener])
             for loop in loops:
@@ -45,12 +53,13 @@ def _web_config(installation: Installation) -> uvicorn.Config:
     # No access log, since a heartbeat's URL is its secret.
     return uvicorn.Config(
         create_app(installation),
-        http="httptools",
+        http=Connection,
         ws="none",
         lifespan="off",
         log_config=None,
         log_level="warning",
         access_log=False,
         server_header=False,
+        headers=[("X-Content-Type-Options", "nosniff")],
         timeout_graceful_shutdown=_REQUESTS_END_WITHIN_S,
     )

@@ -6,12 +6,32 @@ from contextlib import closing, contextmanager
 from importlib import import_module
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 import pitbird
 from pitbird.db.database import Database
 from pitbird.db.schema import migrate
 from pitbird.db.vault import Vault
+from pitbird.errors import ConflictError
 
 DATABASE_FILE, KEYS_FILE = "pitbird.db", "keys.json"
+
+_LET_GO_WITHIN_S = 2
+
+
+@contextmanager
+def exclusive_use(data: Path) -> Iterator[None]:
+    """Two servers would check everything twice, and a restore must not pull the database from under one."""
+    data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = FileLock(data / "serve.lock")
+    try:
+        lock.acquire(_LET_GO_WITHIN_S)
+    except Timeout:
+        raise ConflictError(f"A server is running on {data}. Stop it first.", code="in_use") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @contextmanager
