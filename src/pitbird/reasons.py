@@ -52,6 +52,7 @@ class Reason(StrEnum):
     INVALID = "invalid", Status.UNKNOWN, "A value or file of the check turned out to be unusable"
     UNSUPPORTED = "unsupported", Status.UNKNOWN, "This type of check cannot run here"
     LATE = "late", Status.UNKNOWN, "pitbird itself was held up past the deadline"
+    INTERRUPTED = "interrupted", Status.UNKNOWN, "The run was cancelled, or its server stopped"
     INTERNAL = "internal", Status.UNKNOWN, "A bug in pitbird"
 
 

@@ -28,6 +28,8 @@ from pitbird.installation.settings import Settings, parse_allowed_range
 )
 @click.option("--rate-limit", type=click.IntRange(1), default=12_000, help="API requests a minute, for each caller.")
 @click.option("--retention", type=DURATION, default="400d", help="How long history, alerts and the audit log are kept.")
+@click.option("--max-running", type=click.IntRange(1, 1000), default=4, help="Manual runs of one project at a time.")
+@click.option("--max-queued", type=click.IntRange(1, 10000), default=100, help="Manual runs of one project that wait.")
 def command(host: str, port: int, public_url: str | None, **others: Any) -> int:
     """Run monitors, alerts and the API in one process. Each option has a PITBIRD_* variable."""
     from pitbird.server.serving import serve

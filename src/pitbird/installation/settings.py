@@ -32,6 +32,10 @@ class Settings:
     """API requests a minute, for each caller."""
     retention: float = 400 * 86400
     """Seconds for which history is kept."""
+    max_running: int = 4
+    """For each project: of its browser runs and of its others, and of the scheduled and those asked for."""
+    max_queued: int = 100
+    """For each project, of the runs that were asked for."""
 
     def policy_for(self, organisation: str) -> AddressPolicy:
         whose = (None, organisation.casefold())

@@ -1,0 +1,44 @@
+from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, Integer, Table, Text
+
+from pitbird.db.tables import Key, Time, metadata, project_column
+
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    project_column(),
+    Column("resource", Key, ForeignKey("resources.key", ondelete="CASCADE"), nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("resource_id", Text, nullable=False),
+    Column("trigger", Text, nullable=False),
+    Column("retry_rejected", Boolean, nullable=False),
+    Column("needs_browser", Boolean, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("reason", Text),
+    Column("message", Text),
+    Column("queued_at", Time, nullable=False),
+    Column("started_at", Time),
+    Column("finished_at", Time),
+    # The dispatcher that has it, and the time until which that one is believed to be alive.
+    Column("holder", Text),
+    Column("held_until", Time),
+    # Something names it, such as a baseline, so it is never pruned.
+    Column("is_kept", Boolean, nullable=False, default=False),
+    Index(None, "project_id", "key"),
+    Index(None, "resource", "key"),
+    Index(None, "state", "project_id"),
+    Index(None, "finished_at"),
+    sqlite_autoincrement=True,
+)
+
+run_results = Table(
+    "run_results",
+    metadata,
+    Column("run", Key, ForeignKey("runs.key", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    project_column(),
+    Column("result", JSON, nullable=False),
+    Column("trace", JSON(none_as_null=True)),
+)
