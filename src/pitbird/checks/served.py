@@ -42,7 +42,7 @@ class Heartbeat(Model):
     timezone: Timezone = "UTC"
     """For `cron`."""
     grace: Duration | None = None
-    """How late a ping may be."""
+    """How late a ping may be: if absent, a tenth of the time between pings, from 1m to 1h."""
 
     @model_validator(mode="after")
     def _has_one_schedule(self) -> Self:

@@ -11,7 +11,10 @@ from pitbird.schema.document import Document, Place
 _LINKS = (
     (("defaults", "notify"), ("notifications",)),
     (("monitors", "*", "notify"), ("notifications",)),
+    (("defaults", "escalate", "to"), ("notifications",)),
+    (("monitors", "*", "escalate", "to"), ("notifications",)),
     (("monitors", "*", "depends_on"), ("monitors",)),
+    (("maintenance", "*", "monitors"), ("monitors",)),
     (("jobs", "*", "tests"), ("tests",)),
     (("requirements", "*", "tests"), ("tests",)),
     (("status_pages", "*", "components", "*"), ("monitors",)),

@@ -9,9 +9,18 @@ from pitbird.checks.types import Check, Limits
 from pitbird.fields import Duration, Model, PositiveDuration, Texts
 
 
+class Escalation(Model):
+    """Who else is told of an alert that nobody acknowledges."""
+
+    after: PositiveDuration
+    """How long an alert may stay unacknowledged."""
+    to: Annotated[Texts, Field(min_length=1)]
+    """Ids under `notifications`."""
+
+
 class Watch(Model):
     every: Annotated[Duration, Field(ge=1)] | None = None
-    """How often to run; 1s or more."""
+    """How often to run; 1s or more. 60s if there is no `cron` either."""
     cron: Cron | None = None
     """When to run, instead of `every`."""
     timezone: Timezone = "UTC"
@@ -24,6 +33,8 @@ class Watch(Model):
     """How often to repeat an open alert."""
     notify: Texts = ()
     """Ids under `notifications`."""
+    escalate: Escalation | None = None
+    """Who else is told of an alert that nobody acknowledges."""
     locations: Texts = ()
     """Where to run."""
 

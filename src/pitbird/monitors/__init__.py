@@ -1,0 +1,1 @@
+"""Monitors on a server: their schedules, state, heartbeats and maintenance windows."""

@@ -1,0 +1,184 @@
+"""A monitor's state, as a pure function of its results."""
+
+from typing import NamedTuple
+
+from pitbird.monitors.results import Observation
+from pitbird.monitors.timetable import NEVER, next_cron
+from pitbird.reasons import Reason, Status
+
+PAUSED, MAINTENANCE, NO_DATA = "paused", "maintenance", "no_data"
+RETRY_AFTER_S = 5.0
+SLACK_S = 10.0
+"""How much longer than its schedule and timeout a result may take to be stored."""
+
+_RETRY_OFFLINE_AFTER_S = 30.0
+_WITH_AN_ALERT_OF_THEIR_OWN = frozenset({Reason.CERT_EXPIRING, Reason.DRIFT})
+
+
+class State(NamedTuple):
+    """A row of `monitor_states`."""
+
+    monitor: int
+    project_id: str
+    revision: int
+    type: str
+    every: float | None
+    cron: str | None
+    timezone: str
+    timeout: float
+    fail_after: int
+    recover_after: int
+    paused: bool = False
+    """Also once it is archived."""
+    in_maintenance: bool = False
+    status: str = NO_DATA
+    """As history has it. It holds from `since` until `fresh_until`."""
+    since: float = 0.0
+    fresh_until: float = 0.0
+    look_at: float | None = None
+    """When to check outside the schedule. For a heartbeat, when to look whether it is late."""
+    reason: str | None = None
+    message: str | None = None
+    checked_at: float | None = None
+    duration: float | None = None
+    verdict: str | None = None
+    """What the results say, whatever pause or maintenance hides. None is no data."""
+    is_down: bool = False
+    """An outage was confirmed, and its end was not. It outlasts unknown results and gaps."""
+    bad: int = 0
+    """Down results in a row. An unknown one neither adds to this count and the next two, nor ends them."""
+    good: int = 0
+    """Up or degraded results in a row, during an outage."""
+    poor: int = 0
+    """Degraded results in a row."""
+    unsure: int = 0
+    """Unknown results in a row."""
+    streak_since: float | None = None
+    """The first of the unbroken run of results that are all down, all unknown or all working."""
+    recovered_at: float | None = None
+    alerting: str = ""
+    """The causes that were reported and not yet cleared, separated by spaces."""
+
+    def due_after(self, at: float) -> float:
+        """The latest time at which its next check or ping is due."""
+        return next_cron(self.cron, self.timezone, at) if self.cron else at + (self.every or 0.0)
+
+    def shown(self, now: float) -> str:
+        is_stale = now > self.fresh_until and self.status not in (PAUSED, MAINTENANCE)
+        return Status.UNKNOWN if is_stale or self.status == NO_DATA else self.status
+
+
+class Turn(NamedTuple):
+    at: float
+    status: str
+
+
+Step = tuple[State, list[Turn]]
+
+
+def accepts(state: State, seen: Observation, now: float) -> bool:
+    """Not a result of an older definition, nor one that comes twice or was overtaken."""
+    if state.paused or seen.revision != state.revision:
+        return False
+    last = state.checked_at
+    return last is None or seen.at > last or (last > now and seen.at != last)  # Or the clock has stepped back.
+
+
+def fresh_until(state: State, seen: Observation) -> float:
+    due = seen.deadline or state.due_after(seen.at + seen.duration) + state.timeout
+    return min(due + SLACK_S, NEVER)
+
+
+def is_routine(state: State, seen: Observation) -> bool:
+    """Whether `advance` would change only the last result and `fresh_until`. Nearly every result is."""
+    return (
+        seen.reason is Reason.OK
+        and state.reason == Reason.OK
+        and state.status == Status.UP
+        and state.look_at is None
+        and seen.deadline is None
+        and seen.at <= state.fresh_until
+        and not state.alerting
+    )
+
+
+def advance(state: State, seen: Observation) -> Step:
+    state, turns = _expired(state, seen.at)
+    same_streak = state.reason is not None and _side(Reason(state.reason)) is _side(seen.reason)
+    streak_since = min(state.streak_since, seen.at) if same_streak and state.streak_since else seen.at
+    after = _counted(state._replace(streak_since=streak_since), seen.reason)._replace(
+        reason=seen.reason.value,
+        message=seen.message,
+        checked_at=seen.at,
+        duration=seen.duration,
+        fresh_until=fresh_until(state, seen),
+    )
+    after = after._replace(look_at=seen.deadline or _retry_at(after, seen))
+    # An outage is dated from its first bad result to its first good one, not from when each was confirmed.
+    began = min(max(streak_since, state.since), seen.at) if after.is_down != state.is_down else seen.at
+    return _turned(after, began, turns)
+
+
+def with_pause(state: State, paused: bool, now: float) -> Step:
+    """Either way, what was known of the target no longer counts."""
+    state, turns = _expired(state, now)
+    blank = _without_data(state)._replace(is_down=False, bad=0, good=0, poor=0, unsure=0, alerting="")
+    after = blank._replace(paused=paused, look_at=None if paused else now, fresh_until=NEVER if paused else now)
+    return _turned(after, now, turns)
+
+
+def with_maintenance(state: State, in_maintenance: bool, now: float) -> Step:
+    state, turns = _expired(state, now)
+    if not in_maintenance and not state.paused and state.verdict != Status.UP:
+        # What was wrong during the window says nothing of the time after it, so look again.
+        state = _without_data(state)._replace(look_at=now)
+    return _turned(state._replace(in_maintenance=in_maintenance), now, turns)
+
+
+def _side(reason: Reason) -> Status:
+    return Status.UP if reason.status is Status.DEGRADED else reason.status
+
+
+def _counted(state: State, reason: Reason) -> State:
+    """A result that confirms nothing leaves the verdict as it is."""
+    if reason.status is Status.UNKNOWN:
+        return state._replace(verdict=Status.UNKNOWN, unsure=state.unsure + 1)
+    if reason.status is Status.DOWN:
+        state = state._replace(bad=state.bad + 1, good=0, poor=0, unsure=0)
+        # A rejected password is not tried again, so no second result could confirm it.
+        is_confirmed = state.is_down or state.bad >= state.fail_after or reason is Reason.CREDENTIALS
+        return state._replace(verdict=Status.DOWN, is_down=True) if is_confirmed else state
+    is_poor = reason.status is Status.DEGRADED and reason not in _WITH_AN_ALERT_OF_THEIR_OWN
+    state = state._replace(bad=0, poor=state.poor + 1 if is_poor else 0, unsure=0)
+    if not state.is_down:
+        return state._replace(verdict=reason.status)
+    if state.good + 1 < state.recover_after:
+        return state._replace(good=state.good + 1)
+    return state._replace(verdict=reason.status, is_down=False, good=0, recovered_at=state.streak_since)
+
+
+def _retry_at(state: State, seen: Observation) -> float | None:
+    if seen.reason is Reason.OFFLINE:
+        wait = _RETRY_OFFLINE_AFTER_S
+    elif seen.reason.status is Status.DOWN and not state.is_down:
+        wait = RETRY_AFTER_S
+    else:
+        return None
+    return None if state.every and state.every <= wait else seen.at + seen.duration + wait
+
+
+def _without_data(state: State) -> State:
+    return state._replace(verdict=None, streak_since=None)
+
+
+def _expired(state: State, now: float) -> Step:
+    if now <= state.fresh_until:
+        return state, []
+    return _turned(_without_data(state), max(state.fresh_until, state.since), [])
+
+
+def _turned(state: State, at: float, turns: list[Turn]) -> Step:
+    status = PAUSED if state.paused else MAINTENANCE if state.in_maintenance else str(state.verdict or NO_DATA)
+    if status == state.status:
+        return state, turns
+    return state._replace(status=status, since=at), [*turns, Turn(at, status)]

@@ -1,0 +1,64 @@
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, Table, Text
+
+from pitbird.db.tables import Key, Time, metadata, project_column
+
+# `state.State` explains the columns. Those of the definition are copied here, so that a result needs no other table.
+monitor_states = Table(
+    "monitor_states",
+    metadata,
+    Column("monitor", Key, ForeignKey("resources.key"), primary_key=True, autoincrement=False),
+    project_column(),
+    Column("revision", Key, nullable=False),
+    Column("type", Text, nullable=False),
+    Column("every", Double),
+    Column("cron", Text),
+    Column("timezone", Text, nullable=False),
+    Column("timeout", Double, nullable=False),
+    Column("fail_after", Integer, nullable=False),
+    Column("recover_after", Integer, nullable=False),
+    Column("paused", Boolean, nullable=False),
+    Column("in_maintenance", Boolean, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("since", Time, nullable=False),
+    Column("fresh_until", Time, nullable=False),
+    Column("look_at", Time),
+    Column("reason", Text),
+    Column("message", Text),
+    Column("checked_at", Time),
+    Column("duration", Double),
+    Column("verdict", Text),
+    Column("is_down", Boolean, nullable=False),
+    Column("bad", Integer, nullable=False),
+    Column("good", Integer, nullable=False),
+    Column("poor", Integer, nullable=False),
+    Column("unsure", Integer, nullable=False),
+    Column("streak_since", Time),
+    Column("recovered_at", Time),
+    Column("alerting", Text, nullable=False),
+    Index(None, "project_id", "revision"),
+    Index(None, "look_at"),
+)
+
+# `deadlines.Wait` explains the columns.
+heartbeats = Table(
+    "heartbeats",
+    metadata,
+    Column("monitor", Key, ForeignKey("resources.key"), primary_key=True, autoincrement=False),
+    project_column(),
+    Column("token", Text, nullable=False, unique=True),
+    Column("grace", Double),
+    Column("longest_run", Double),
+    Column("pinged_at", Time),
+    Column("started_at", Time),
+    Column("due_at", Time, nullable=False),
+    Column("deadline", Time, nullable=False),
+    Column("excused", Boolean, nullable=False),
+)
+
+# One row: the last time at which a ping could have been stored.
+presence = Table(
+    "presence",
+    metadata,
+    Column("key", Integer, primary_key=True, autoincrement=False),
+    Column("at", Time, nullable=False),
+)
