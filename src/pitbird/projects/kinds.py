@@ -1,5 +1,6 @@
 """A kind of resource. Saving, listing, linking, archiving and deploying are written once, for all kinds."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
@@ -11,9 +12,10 @@ from pitbird.accounts.scope import Scope
 from pitbird.db.database import Tx
 from pitbird.db.paging import PageRequest
 from pitbird.db.views import Moment, View
-from pitbird.fields import Model
+from pitbird.fields import ID_PATTERN, Model
 from pitbird.installation.settings import Settings
 from pitbird.projects.tables import resources
+from pitbird.schema.validation import NOT_AN_ID
 
 
 class Resource(NamedTuple):
@@ -53,6 +55,8 @@ class ResourceView(View):
     """As a manifest would spell it. Secrets are references."""
     manifest: str | None
     """The name of the manifest that manages it."""
+    revision: int
+    """Goes up when it changes. In quotes, it is the `ETag`."""
     created_at: Moment
     updated_at: Moment
     archived_at: Moment | None
@@ -73,6 +77,12 @@ class Filters(PageRequest):
         return clauses
 
 
+def _as_id(text: str) -> str:
+    if not re.fullmatch(ID_PATTERN, text):
+        raise ValueError(NOT_AN_ID)
+    return text
+
+
 @dataclass(frozen=True, slots=True)
 class Kind:
     name: str
@@ -90,3 +100,7 @@ class Kind:
     describe: Callable[[Tx, Scope, Settings, Sequence[Resource]], Sequence[dict[str, Any]]] | None = None
     """For each resource, the fields that `view` adds."""
     filters: type[Filters] = Filters
+    identify: Callable[[str], str] = _as_id
+    """The id that a text stands for. Raises ValueError if it is none."""
+    most: int = 200_000
+    """How many a project may have, archived ones aside."""

@@ -17,6 +17,7 @@ from pitbird.schema.guards import Guard, GuardId
 from pitbird.schema.links import check_links
 from pitbird.schema.monitors import Defaults, Monitor
 from pitbird.schema.spelling import check_references
+from pitbird.schema.tags import Tags
 from pitbird.schema.validation import validate
 from pitbird.schema.variables import Variable
 
@@ -40,6 +41,8 @@ class Manifest(Model):
     """Values for checks that give none of their own."""
     variables: dict[Name, Annotated[Variable, short_for(Variable, "value")]] = Field(default_factory=dict)
     """Values for `${NAME}`."""
+    tags: Tags = Field(default_factory=dict)
+    """The names and colours of tags."""
     notifications: dict[Id, Channel] = Field(default_factory=dict)
     """Where pages and alerts go."""
     shared_steps: dict[Id, FlowSteps] = Field(default_factory=dict)

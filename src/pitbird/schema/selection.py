@@ -11,6 +11,7 @@ from pitbird.checks.types import Check
 from pitbird.errors import InputError
 from pitbird.references import References
 from pitbird.schema.manifest import Manifest
+from pitbird.schema.tags import tag_id
 
 
 def select(manifest: Manifest, ids: Sequence[str] = (), tags: Sequence[str] = ()) -> dict[str, Check]:
@@ -60,7 +61,7 @@ def _with_shared_steps(check_id: str, check: Check, manifest: Manifest) -> Check
 
 
 def _tagged(tag: str, checks: Mapping[str, Check]) -> set[str]:
-    found = {check_id for check_id, check in checks.items() if tag.casefold() in map(str.casefold, check.tags)}
+    found = {check_id for check_id, check in checks.items() if tag_id(tag) in map(tag_id, check.tags)}
     if not found:
         known = sorted({known for check in checks.values() for known in check.tags})
         raise InputError(f"No active monitor or test has the tag {tag!r}.{_hint(tag, known)}", code="no_checks")

@@ -14,6 +14,8 @@ from pitbird.units import format_duration
 
 AnyModel = TypeVar("AnyModel", bound=BaseModel)
 
+NOT_AN_ID = "an id takes up to 128 letters, digits, '_', '-' and '.'; put other text in `name`"
+
 # What people who come from other monitors write, and our word for it.
 _PEERS_WORDS = {
     "endpoints": "monitors",
@@ -45,15 +47,20 @@ def validate(document: Document, model: type[AnyModel]) -> AnyModel:
     try:
         valid = model.model_validate(document.data, context={"folder": document.path.parent})
     except ValidationError as error:
-        reported: set[Place] = set()
-        for detail in error.errors(include_url=False):
-            place = _place_in(document.data, detail["loc"])
-            # A union reports one mistake once for each of its members.
-            if (place not in reported or detail["type"] == "missing") and not _follows_from_another(detail):
-                reported.add(place)
-                document.add_problem(place, _describe(detail, model))
+        for place, message in mistakes_in(document.data, model, error):
+            document.add_problem(place, message)
     document.raise_problems()
     return valid
+
+
+def mistakes_in(data: Any, model: type[BaseModel], error: ValidationError) -> Iterator[tuple[Place, str]]:
+    reported: set[Place] = set()
+    for detail in error.errors(include_url=False):
+        place = _place_in(data, detail["loc"])
+        # A union reports one mistake once for each of its members.
+        if (place not in reported or detail["type"] == "missing") and not _follows_from_another(detail):
+            reported.add(place)
+            yield place, _describe(detail, model)
 
 
 def _follows_from_another(detail: ErrorDetails) -> bool:
@@ -87,7 +94,7 @@ def _describe(detail: ErrorDetails, model: type[BaseModel]) -> str:
     if kind in ("too_short", "string_too_short"):
         return "must not be empty"
     if kind == "string_pattern_mismatch" and detail["ctx"]["pattern"] == ID_PATTERN:
-        return "an id takes up to 128 letters, digits, '_', '-' and '.'; put other text in `name`"
+        return NOT_AN_ID
     if kind == "greater_than_equal" and str(detail["input"]).endswith("s"):
         return f"must be at least {format_duration(detail['ctx']['ge'])}"
     return detail["msg"].removeprefix("Value error, ").replace("Input should", "should")
