@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, is_dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
@@ -123,6 +123,8 @@ def _has_surrogate(value: Any) -> bool:
         return not value.isascii() and bool(_SURROGATE.search(value))
     if isinstance(value, dict):
         return any(map(_has_surrogate, value.items()))
+    if is_dataclass(value) and not isinstance(value, type):
+        value = astuple(value)
     return isinstance(value, (list, tuple)) and any(map(_has_surrogate, value))
 
 

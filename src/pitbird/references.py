@@ -16,8 +16,7 @@ from pitbird.masking import Masker
 
 NAME_PATTERN = r"[A-Za-z_]\w*"
 REFERENCE = re.compile(rf"\$\$\{{|\$\{{({NAME_PATTERN})\}}")
-_QUERY_VALUE_START = re.compile(r"\?(?:[^#]*&)?[^&#=]*=[^&#]*\Z")
-_USERINFO_START, _USERINFO_END = re.compile(r"://[^/?#@]*\Z"), re.compile(r"[^/?#@]*@")
+_PART_OF_USERINFO, _USERINFO_END = re.compile(r"[^/?#@]*"), re.compile(r"[^/?#@]*@")
 
 Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
 AnyModel = TypeVar("AnyModel", bound=Model)
@@ -152,4 +151,8 @@ def _texts_to_fill(value: Any, found: list[str]) -> list[str]:
 
 def is_url_data(before: str, after: str) -> bool:
     """Whether a reference between these parts of a URL is escaped when it is filled in."""
-    return bool(_QUERY_VALUE_START.search(before) or (_USERINFO_START.search(before) and _USERINFO_END.match(after)))
+    query = before.rpartition("#")[2].partition("?")[2]
+    if "=" in query.rpartition("&")[2]:
+        return True
+    _, has_scheme, userinfo = before.rpartition("://")
+    return bool(has_scheme and _PART_OF_USERINFO.fullmatch(userinfo) and _USERINFO_END.match(after))

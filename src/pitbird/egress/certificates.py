@@ -4,6 +4,7 @@ import os
 import ssl
 import time
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 UNUSABLE_CA_FILE = "the CA file (`ca_file` or SSL_CERT_FILE) is missing, or holds no usable PEM certificate"
 
 _DAY = 86400
+_SMALL_CA_FILE = 16_000
 _WARN_DAYS, _WARN_SHARE = 14, 1 / 5
 _UNKNOWN_ISSUER = (
     "has no path to a trusted CA: either the server omits its intermediate certificate, and must serve the full chain, "
@@ -123,6 +125,15 @@ def _content(ca_file: str) -> bytes:
     if is_pem(ca_file):
         return pem_bytes(ca_file)
     return Path(ca_file).read_bytes() if Path(ca_file).is_file() else b""
+
+
+@lru_cache(maxsize=256)
+def as_content_if_small(ca_file: str) -> str:
+    """libcurl keeps one parsed CA file, which should be the system's. Content is parsed anew, and displaces nothing."""
+    with suppress(OSError):
+        if not is_pem(ca_file) and Path(ca_file).stat().st_size <= _SMALL_CA_FILE:
+            return text if is_pem(text := _content(ca_file).decode("ascii", "ignore")) else ca_file
+    return ca_file
 
 
 def pem_bytes(text: str) -> bytes:

@@ -6,6 +6,7 @@ from pitbird import __version__
 from pitbird.egress.certificates import (
     UNUSABLE_CA_FILE,
     Certificate,
+    as_content_if_small,
     chain_in_use,
     pem_bytes,
     system_ca_file,
@@ -107,7 +108,7 @@ class Transfer:
             assert self._request
             secured = info(pycurl.APPCONNECT_TIME)
             sent = tuple(dict(fields)[b"Cert"].decode() for fields in self.handle.getinfo_raw(pycurl.INFO_CERTINFO))
-            certificates = chain_in_use(url.origin.host, sent, self._request.ca_file or system_ca_file())
+            certificates = chain_in_use(url.origin.host, sent, _trust_of(self._request))
         timings = Timings(dns_s, connected - resolved, secured - connected, info(pycurl.STARTTRANSFER_TIME) - secured)
         status, body = info(pycurl.RESPONSE_CODE), b"".join(self._chunks)
         content_type = (self.handle.getinfo_raw(pycurl.CONTENT_TYPE) or b"").decode("latin-1")
@@ -167,13 +168,17 @@ def _where(url: Url) -> str:
     return host_and_port(url.origin.host, url.origin.port)
 
 
+def _trust_of(request: Request) -> str:
+    return as_content_if_small(request.ca_file) if request.ca_file else system_ca_file()
+
+
 def _pem_option(pem: str, for_a_file: int, for_content: int) -> dict[int, object]:
     return {for_content: pem_bytes(pem)} if is_pem(pem) else {for_a_file: pem.encode()}
 
 
 def _options_for(request: Request) -> dict[int, object]:
     options: dict[int, object] = {
-        **_pem_option(request.ca_file or system_ca_file(), pycurl.CAINFO, pycurl.CAINFO_BLOB),
+        **_pem_option(_trust_of(request), pycurl.CAINFO, pycurl.CAINFO_BLOB),
         pycurl.SSL_VERIFYPEER: not request.insecure,
         pycurl.SSL_VERIFYHOST: 0 if request.insecure else 2,
         pycurl.HTTP_CONTENT_DECODING: request.keep_body and request.decode,

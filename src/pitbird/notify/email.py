@@ -31,7 +31,10 @@ _LONGEST_TEXT = 100_000
 
 def mailboxes(text: str) -> list[tuple[str, str]]:
     """The names and addresses in `ops@shop.example, Ana <ana@shop.example>`."""
-    found = [(name, *address.rpartition("@")[::2]) for name, address in getaddresses([text.strip()])]
+    try:
+        found = [(name, *address.rpartition("@")[::2]) for name, address in getaddresses([text.strip()])]
+    except RecursionError:  # Comments and groups nest.
+        found = []
     if not text.strip().isprintable() or not found or not all(_LOCAL_PART.fullmatch(user) for _, user, _ in found):
         raise ValueError("expected an email address, such as ops@shop.example or Ops <ops@shop.example>")
     return [(name, f"{user}@{parse_host(domain)}") for name, user, domain in found]

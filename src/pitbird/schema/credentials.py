@@ -1,6 +1,7 @@
 """Finds the credentials that `plain` data spells out, so that a server can keep a reference in their place."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from typing import Any, NamedTuple, TypeVar
@@ -23,7 +24,7 @@ _NAMES_CREDENTIAL = re.compile(
 )
 _USERINFO = re.compile(r"(?:[^/?#]*://)?([^/\\?#:]*)(?::([^/\\?#]*))?@")
 _QUERY = re.compile(r"[^?#]*\?([^#]*)")
-_PARAMETER = re.compile(r"(?<![^?&])([^&=]+)=([^&]+)")
+_PARAMETER = re.compile(r"(?<![^?&])([^?&=]+)=([^&]+)")
 _FORM = re.compile(r"[\w.%\[\]-]+=\S*")
 _SCHEME = re.compile(r"\s*(?:bearer|basic|token) +", re.IGNORECASE)
 _LONGEST_LABEL = 40
@@ -45,12 +46,12 @@ _Found = Iterator[tuple[Place, str]]
 
 def credentials_in(data: dict[str, Any] | list[Any]) -> list[tuple[Place, str]]:
     """For a check, a channel or flow steps: each place, and the value that a reference there must have."""
-    found, taken = [], set()
+    found, taken, numbers = [], set(), Counter[str]()
     for place, value in _in_flow_steps(data, (), "STEP") if isinstance(data, list) else _in_entry(data):
         label = stem = re.sub("[^A-Z0-9]+", "_", place.label.upper())[:_LONGEST_LABEL].strip("_")
-        number = 1
         while label in taken:
-            label = f"{stem}_{(number := number + 1)}"
+            numbers[stem] += 1
+            label = f"{stem}_{numbers[stem] + 1}"
         taken.add(label)
         found.append((place._replace(label=label), value))
     return found
