@@ -35,7 +35,8 @@ class BrowserPool:
     """Starts nothing, and does not even import Playwright, until the first context is asked for."""
 
     def __init__(self, *, size: int | None = None, headed: bool = False) -> None:
-        self._slots = asyncio.Semaphore(size or (1 if headed else min(os.cpu_count() or 1, 8)))
+        self.size = size or (1 if headed else min(os.cpu_count() or 1, 8))
+        self._slots = asyncio.Semaphore(self.size)
         # What confines a browser can only be set at its start, and for all of its contexts.
         self._free, self._confined = (_WarmBrowser(headed, is_confined) for is_confined in (False, True))
 

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from sqlalchemy import Update
+
 from pitbird.accounts.scope import Scope
 from pitbird.checks.result import Result
 from pitbird.db.database import AnyRow, Tx
@@ -9,6 +11,7 @@ from pitbird.drift.trace import Trace
 from pitbird.projects.events import emit
 from pitbird.reasons import Reason, Status
 from pitbird.runs.events import RunFinished, RunResult
+from pitbird.runs.pruning import trim
 from pitbird.runs.tables import run_results, runs
 from pitbird.runs.traces import pack
 from pitbird.runs.views import ACTIVE, State
@@ -28,11 +31,6 @@ class Entry(NamedTuple):
     revision: int | None = None
     """Of the resource, as it was run. None if it never was."""
     trace: Trace | None = None
-
-
-def topic_of(run_id: str) -> str:
-    """Signalled when the run ends."""
-    return f"runs.{run_id}"
 
 
 def about(run: AnyRow) -> dict[str, Any]:
@@ -70,11 +68,11 @@ def _end(tx: Tx, scope: Scope, run: AnyRow, state: State, reason: str, message: 
     values = {"state": state, "reason": reason, "message": message}
     if not tx.execute(_while_active(scope, run).values(**values, finished_at=tx.now, held_until=None)).rowcount:
         return False
-    emit(tx, scope, [RunFinished(**about(run), **values, status=Reason[reason.upper()].status)])
-    tx.signal(topic_of(run.id))
+    emit(tx, scope, [RunFinished(**about(run), **values, status=Reason(reason).status)])
+    trim(tx, run.resource)
     tx.signal(QUEUE)
     return True
 
 
-def _while_active(scope: Scope, run: AnyRow) -> Any:
+def _while_active(scope: Scope, run: AnyRow) -> Update:
     return scope.update(runs).where(runs.c.key == run.key, runs.c.state.in_(ACTIVE))

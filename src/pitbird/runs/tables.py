@@ -3,7 +3,6 @@ from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, Integer, Table,
 from pitbird.db.tables import Key, Time, metadata, project_column
 from pitbird.runs.history import tables as history_tables  # noqa: F401 (defines them)
 
-
 runs = Table(
     "runs",
     metadata,
