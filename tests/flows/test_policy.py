@@ -4,6 +4,7 @@ import socket
 import struct
 import threading
 from base64 import b64encode
+from dataclasses import replace
 from hashlib import sha1
 from ipaddress import ip_network
 from pathlib import Path
@@ -16,8 +17,8 @@ from pitbird.checks.flow.totp import parse_seed
 from pitbird.egress.network import Network
 from pitbird.egress.policy import AddressPolicy
 from tests.browser.processes import descendants
-from tests.flows.rig import DASHBOARD, SEES_DASHBOARD, Shop
-from tests.support.checking import network_with
+from tests.flows.rig import DASHBOARD, SEES_DASHBOARD, Shop, manifest_of, run_on
+from tests.support.checking import network_with, prepared
 from tests.support.site import free_port, tls_context
 
 POLICY = AddressPolicy((ip_network("127.0.0.1/32"),))
@@ -192,8 +193,15 @@ def test_a_page_has_no_way_round_the_proxy(cold_flows, site, inside, monkeypatch
     if (!window.hasRead && !peer.localDescription.sdp.includes('a=candidate')) {SHOW}</script>"""
     others = descendants()
     cold_flows.passes(visit(site.serve("/", page)), network=held())
-    browsers = [pid for pid, command in descendants().items() if pid not in others and "debugging-pipe" in command]
-    assert browsers and not any(b"of-the-server" in Path(f"/proc/{pid}/environ").read_bytes() for pid in browsers)
+    started = {pid: command for pid, command in descendants().items() if pid not in others and "--type=" not in command}
+    browser = next(pid for pid, command in started.items() if "--remote-debugging-pipe" in command)
+    assert b"of-the-server" not in Path(f"/proc/{browser}/environ").read_bytes()
+
+
+def test_a_flow_runs_for_a_project_that_has_no_files(flows, shop):
+    checks, references = prepared(manifest_of({"it": shop.flow()}))
+    (result,) = flows.loop.run(run_on(flows.pool, checks, replace(references, folder=None), held(), Path("data")))
+    assert result.reason == "ok"
 
 
 def test_a_project_has_its_own_rejections_and_codes_and_keeps_no_picture(flows, shop):
