@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pitbird.egress.policy import AddressPolicy
+from pitbird.egress.urls import Url
 
 
 class AllowedRange(NamedTuple):
@@ -36,6 +37,8 @@ class Settings:
     """For each project: of its browser runs and of its others, and of the scheduled and those asked for."""
     max_queued: int = 100
     """For each project, of the runs that were asked for."""
+    reference_targets: tuple[Url, ...] = ()
+    """If these fail too, a failing monitor is the fault of this server's own network."""
 
     def policy_for(self, organisation: str) -> AddressPolicy:
         whose = (None, organisation.casefold())

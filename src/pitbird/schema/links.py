@@ -34,7 +34,7 @@ def check_links(document: Document) -> None:
     for shared in _entries(data.get("tests")).keys() & _entries(data.get("monitors")).keys():
         document.add_problem(("tests", shared), "a monitor has this id too")
     needs = {place[1]: ids for place, ids in _ids_at(data, ("monitors", "*", "depends_on"))}
-    if cycle := _circle_in(needs):
+    if cycle := circle_in(needs):
         document.add_problem(("monitors", cycle[0], "depends_on"), f"goes in a circle: {' -> '.join(cycle)}")
     _check_shared_steps(document)
 
@@ -49,7 +49,7 @@ def _check_shared_steps(document: Document) -> None:
     for place, used in everywhere.items():
         if used not in shared:
             _report_unknown(document, place, used, shared, "shared_steps")
-    if cycle := _circle_in({name: within.values() for name, within in uses.items()}):
+    if cycle := circle_in({name: within.values() for name, within in uses.items()}):
         place = next(place for place, used in uses[cycle[0]].items() if used == cycle[1])
         document.add_problem(place, f"goes in a circle: {' -> '.join(cycle)}")
 
@@ -68,7 +68,7 @@ def _report_unknown(document: Document, place: Place, unknown: str, known: Itera
     document.add_problem(place, f"there is no {unknown!r} under {section}{hint}")
 
 
-def _circle_in(needs: Mapping[Any, Iterable[str]]) -> list[str]:
+def circle_in(needs: Mapping[Any, Iterable[str]]) -> list[str]:
     try:
         TopologicalSorter(needs).prepare()
     except CycleError as error:

@@ -15,6 +15,7 @@ from pitbird.schema.document import Document
 from pitbird.schema.groups import Job, Requirement, StatusPage
 from pitbird.schema.guards import Guard, GuardId
 from pitbird.schema.links import check_links
+from pitbird.schema.maintenance import Maintenance
 from pitbird.schema.monitors import Defaults, Monitor
 from pitbird.schema.spelling import check_references
 from pitbird.schema.tags import Tags
@@ -49,6 +50,8 @@ class Manifest(Model):
     """Browser steps that several flows use."""
     monitors: dict[Id, Monitor] = Field(default_factory=dict)
     """Checks that `pitbird check` runs."""
+    maintenance: dict[Id, Maintenance] = Field(default_factory=dict)
+    """Times in which a server raises no alert for some monitors."""
     tests: dict[Id, Check] = Field(default_factory=dict)
     """Checks that may change things, and so run only when selected."""
     jobs: dict[Id, Job] = Field(default_factory=dict)
