@@ -3,9 +3,10 @@
 from importlib import import_module
 
 from fastapi import Depends, FastAPI
+from starlette.types import ASGIApp
 
 from pitbird import __version__
-from pitbird.api.errors import ErrorBody, answer_errors
+from pitbird.api.errors import ErrorBody, answer_errors, with_our_refusal_of_size
 from pitbird.api.limits import Rates, check_body
 from pitbird.installation.parts import Installation
 from pitbird.projects.streams import Streams
@@ -15,11 +16,16 @@ MAX_BODY = 2_000_000
 # Each name is a module of this package with a `router`.
 ROUTERS = (
     "health",
+    "events",
+    "metrics",
     "variables",
+    "monitors",
+    "heartbeats",
+    "maintenance",
 )
 
 
-def create_app(installation: Installation) -> FastAPI:
+def create_app(installation: Installation, streams: Streams) -> ASGIApp:
     app = FastAPI(
         title="pitbird",
         version=__version__,
@@ -34,9 +40,9 @@ def create_app(installation: Installation) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.installation = installation
-    app.state.streams = Streams(installation.db, installation.bus)
+    app.state.streams = streams
     app.state.rates = Rates(installation.settings.rate_limit)
     answer_errors(app)
     for name in ROUTERS:
         app.include_router(import_module(f"pitbird.api.{name}").router)
-    return app
+    return with_our_refusal_of_size(app)

@@ -33,9 +33,9 @@ RESULTS: Lane[list[Observation]] = Lane("results", list[Observation], capacity=1
 
 def observation_of(resource_key: int, revision: int, at: float, result: Result) -> Observation:
     reason, message, expiring = result.reason, result.message[:_LONGEST_MESSAGE], None
-    if not message.isascii():
-        # Half a surrogate pair from a target would fail the whole batch's write.
-        message = message.encode(errors="replace").decode()
+    if not message.isprintable():
+        # A NUL or half a surrogate pair from a target would fail the whole batch's write.
+        message = message.encode(errors="replace").decode().replace("\0", "?")
     if reason.status is Status.DEGRADED:
         ending = (one for one in result.certificates if one.warning(at + (result.duration or 0.0)))
         expiring = min(ending, key=lambda one: one.ends_at, default=None)

@@ -1,6 +1,7 @@
 from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, Table, Text
 
 from pitbird.db.tables import Key, Time, metadata, project_column
+from pitbird.monitors import plan_tables  # noqa: F401 (so that its tables are found)
 
 # `state.State` explains the columns. Those of the definition are copied here, so that a result needs no other table.
 monitor_states = Table(

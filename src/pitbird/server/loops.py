@@ -6,6 +6,11 @@ from collections.abc import Awaitable, Callable
 
 from pitbird.errors import UnavailableError
 from pitbird.installation.parts import Installation
+from pitbird.monitors.heartbeats import keep_listening
+from pitbird.monitors.ingest import keep_ingesting
+from pitbird.monitors.maintenance import keep_reviewing
+from pitbird.monitors.scheduler import keep_scheduling
+from pitbird.monitors.worker import keep_checking
 from pitbird.server.pruning import keep_pruning
 
 Loop = Callable[[Installation], Awaitable[None]]
@@ -16,6 +21,11 @@ _RESTART_AFTER_S = 1
 log = logging.getLogger(__name__)
 
 LOOPS: dict[str, Loop] = {
+    "maintenance": keep_reviewing,
+    "heartbeats": keep_listening,
+    "scheduler": keep_scheduling,
+    "checks": keep_checking,
+    "ingest": keep_ingesting,
     "pruning": keep_pruning,
 }
 

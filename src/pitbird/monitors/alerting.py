@@ -1,0 +1,80 @@
+"""Opens and resolves monitors' alerts, in the transaction that writes their state."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from pitbird.accounts.scope import Scope
+from pitbird.alerts import service as alerts
+from pitbird.alerts.troubles import Cause, Policy, Subject, Trouble
+from pitbird.db.database import Tx
+from pitbird.monitors import store
+from pitbird.monitors.alarms import causes_ended, causes_raised, trouble_of
+from pitbird.monitors.dependencies import hold
+from pitbird.monitors.results import Observation
+from pitbird.monitors.state import State
+from pitbird.monitors.subjects import listed, subject_of
+from pitbird.monitors.tables import monitor_states
+from pitbird.monitors.timetable import NEVER
+from pitbird.notify.message import Severity
+from pitbird.projects import resources
+from pitbird.projects.kinds import Resource
+from pitbird.projects.tables import resources as resources_table
+from pitbird.reasons import Reason, Status
+
+_NETWORK = "network"
+
+
+def dependencies_of(tx: Tx, scope: Scope, monitors: Iterable[Resource]) -> dict[int, list[State]]:
+    needs = {one.key: listed(one.definition.get("depends_on")) for one in monitors}
+    found = resources.find(tx, scope, "monitor", {name for names in needs.values() for name in names})
+    states = store.load(tx, (one.key for one in found.values()))
+    return {key: [states[found[name].key] for name in names if name in found] for key, names in needs.items()}
+
+
+def sound(tx: Tx, scope: Scope, judged: Sequence[tuple[State, Observation]]) -> None:
+    """For stored states, each with its last result."""
+    wanted = [(state, seen, [*causes_raised(state, seen)]) for state, seen in judged]
+    wanted = [(state, seen, causes) for state, seen, causes in wanted if causes or state.alerting]
+    monitors = store.resources_of(tx, scope, (state.monitor for state, _, _ in wanted))
+    dependencies = dependencies_of(tx, scope, monitors.values())
+    troubles: list[Trouble] = []
+    ended: dict[tuple[frozenset[Cause], Status], list[str]] = defaultdict(list)
+    looks: dict[int, float] = {}
+    changed, hushed = [], []
+    for state, seen, causes in wanted:
+        monitor, before = monitors[state.monitor], set(map(Cause, state.alerting.split()))
+        if over := frozenset(before.intersection(causes_ended(state, seen))):
+            ended[over, seen.reason.status].append(monitor.id)
+        if state.in_maintenance:
+            causes = []
+        elif causes and (held := hold(state, dependencies[state.monitor], tx.now, is_news=not before >= {*causes})):
+            looks |= held.looks
+            hushed += [] if held.looks else [monitor.id]
+            causes = []
+        troubles += (trouble_of(subject_of(monitor), cause, state, seen)._replace(at=seen.at) for cause in causes)
+        if (after := before - over | {*causes}) != before:
+            changed.append({"key": state.monitor, "alerting": " ".join(sorted(after))})
+    for (over, status), ids in ended.items():
+        alerts.clear(
+            tx, scope, "monitor", ids, over, "checked again" if status is Status.DOWN else "recovered", status=status
+        )
+    alerts.hush(tx, scope, "monitor", hushed, NEVER)
+    alerts.report(tx, scope, troubles)
+    tx.execute_many(store.UPDATE_ONE, changed)
+    store.ask_for_looks(tx, looks)
+
+
+def report_offline(tx: Tx, scope: Scope, seen: Observation) -> None:
+    """One notice for the project, to every channel that its monitors notify."""
+    notify = scope.select(resources_table, resources_table.c.definition["notify"])
+    rows = tx.all(notify.where(resources_table.c.kind == "monitor", resources_table.c.archived_at.is_(None)))
+    policy = Policy(tuple(sorted({channel for (channels,) in rows for channel in listed(channels)})))
+    subject = Subject("server", _NETWORK, "pitbird's network", policy)
+    message = "pitbird's own network is down: its reference targets fail too. Failing monitors are unknown meanwhile."
+    alerts.report(tx, scope, [Trouble(subject, Cause.NETWORK, Severity.WARNING, Status.UNKNOWN, message, seen.at)])
+
+
+def clear_offline(tx: Tx, scope: Scope) -> None:
+    offline = scope.select(monitor_states).where(monitor_states.c.reason == Reason.OFFLINE, ~monitor_states.c.paused)
+    if not tx.first(offline.limit(1)):
+        alerts.clear(tx, scope, "server", [_NETWORK], [Cause.NETWORK], "recovered")
