@@ -22,6 +22,7 @@ from pydantic import (
 )
 
 from pitbird import units
+from pitbird.pem import is_pem
 
 ID_PATTERN = r"^\w[\w.-]{0,127}$"
 MAX_DEPTH = 64
@@ -197,11 +198,6 @@ def check_seconds(given: Any) -> Any:
     if isinstance(given, (int, float)) and given > _LONGEST_S:
         raise ValueError("expected a duration of at most ten years")
     return round(given, 6) if isinstance(given, float) else given
-
-
-def is_pem(text: str) -> bool:
-    """Whether a `Pem` is the content itself. If so, nothing may take it for a file's name."""
-    return "-----BEGIN " in text
 
 
 def find_file(name: str, folder: Path | None) -> Path:

@@ -11,8 +11,9 @@ from urllib.parse import quote
 from pydantic import Field, ValidationError
 
 from pitbird.errors import InputError
-from pitbird.fields import ALREADY_FILLED, Bare, Model, is_pem
+from pitbird.fields import ALREADY_FILLED, Bare, Model
 from pitbird.masking import Masker
+from pitbird.pem import is_pem
 
 NAME_PATTERN = r"[A-Za-z_]\w*"
 REFERENCE = re.compile(rf"\$\$\{{|\$\{{({NAME_PATTERN})\}}")

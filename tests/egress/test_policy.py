@@ -55,7 +55,9 @@ async def test_no_spelling_reaches_a_refused_server_whatever_the_resolver_makes_
     assert (result.reason, refused.seen) == ("address_refused", [])
 
 
-@pytest.mark.parametrize("way", ["address", "name", "redirect", "proxy", "steps", "tcp", "tls", "dns", "ping"])
+@pytest.mark.parametrize(
+    "way", ["address", "name", "redirect", "proxy", "behind a proxy", "steps", "tcp", "tls", "dns", "ping"]
+)
 async def test_no_check_reaches_a_refused_server(make_site, way):
     allowed, refused = make_site(), make_site("127.0.0.2")
     place = f"127.0.0.2:{refused.port}"
@@ -64,6 +66,7 @@ async def test_no_check_reaches_a_refused_server(make_site, way):
         "name": {"http": f"http://inside.test:{refused.port}"},
         "redirect": {"http": allowed.redirect("/", refused.url)},
         "proxy": {"http": {"url": allowed.url, "proxy": refused.url}},
+        "behind a proxy": {"http": {"url": refused.url, "proxy": allowed.url}},
         "steps": {"steps": [{"http": refused.url}]},
         "tcp": {"tcp": place},
         "tls": {"tls": place},

@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from pitbird.drift.baselines import Baseline
 
 
-def baselines_for(checks: Iterable[Prepared[Any]], folder: Path) -> Mapping[str, "Baseline"]:
+def baselines_for(checks: Iterable[Prepared[Any]], folder: Path | None) -> Mapping[str, "Baseline"]:
     """Without a flow, the file is not read, so it can neither slow a run down nor stop it."""
-    if not any(check.probe is flow.probe for check in checks):
+    if folder is None or not any(check.probe is flow.probe for check in checks):
         return {}
     from pitbird.drift.baselines import load_baselines
 

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pitbird.fields import is_pem
+from pitbird.pem import is_pem
 from pitbird.reasons import Failure, Reason
 
 if TYPE_CHECKING:

@@ -103,6 +103,8 @@ class HttpClient:
         return await self._hop(url, request._replace(decode=False), cookies, started, timeout)
 
     async def _pin(self, url: Url, request: Request, timeout: float) -> list[str]:
+        if request.proxy and self._network.policy:
+            await self._vet_behind_proxy(url, timeout)
         dialled = (request.proxy or url).origin
         try:
             addresses = await self._network.addresses(dialled.host, timeout, request.ip_family)
@@ -112,6 +114,14 @@ class HttpClient:
             raise
         # `+` lets the entry expire, so that libcurl's cache does not grow for ever.
         return [] if dialled.is_address else [f"+{dialled.host}:{dialled.port}:{','.join(map(bracketed, addresses))}"]
+
+    async def _vet_behind_proxy(self, url: Url, timeout: float) -> None:
+        """A proxy inside an allowed range must not lead to a refused one. A name that only it knows is its affair."""
+        try:
+            await self._network.addresses(url.origin.host, timeout / 4)
+        except Failure as failure:
+            if failure.reason is Reason.ADDRESS_REFUSED:
+                raise
 
 
 def _has_all_headers(lines: list[bytes]) -> bool:

@@ -15,7 +15,7 @@ from pitbird.egress.certificates import (
     verify_failure,
 )
 from pitbird.egress.network import connect_failure
-from pitbird.fields import is_pem
+from pitbird.pem import is_pem
 from pitbird.reasons import Failure, Reason
 
 _NEXT_ADDRESS_AFTER_S = 0.2

@@ -15,7 +15,7 @@ from pitbird.egress.certificates import (
 from pitbird.egress.messages import Request, Response, Timings
 from pitbird.egress.network import connect_failure
 from pitbird.egress.urls import Url, host_and_port
-from pitbird.fields import is_pem
+from pitbird.pem import is_pem
 from pitbird.reasons import Failure, Reason
 
 USER_AGENT = f"Mozilla/5.0 (compatible; pitbird/{__version__})"

@@ -16,10 +16,11 @@ from pitbird.checks.tcp import Tcp, Turn, split_port
 from pitbird.checks.tls import Tls
 from pitbird.egress.urls import bracketed, is_address
 from pitbird.errors import InputError
-from pitbird.fields import Model, Written, as_json, find_file, is_pem
+from pitbird.fields import Model, Written, as_json, find_file
 from pitbird.notify.apprise import Apprise
 from pitbird.notify.slack import Slack
 from pitbird.notify.webhook import Webhook
+from pitbird.pem import is_pem
 from pitbird.references import AnyModel, References, names_in
 from pitbird.rollback.settings import Rollback, Script
 from pitbird.schema.guards import Guard
