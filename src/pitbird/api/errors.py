@@ -6,6 +6,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pitbird import errors
 from pitbird.db.views import View
@@ -20,7 +21,7 @@ _STATUSES = {
     errors.TooManyError: 429,
     errors.PitbirdError: 503,
 }
-_CODES = {404: "not_found", 405: "method_not_allowed", 413: "too_large"}
+_CODES = {404: "not_found", 405: "method_not_allowed"}
 
 
 class Error(View):
@@ -35,6 +36,25 @@ class ErrorBody(View):
 def error_response(status: int, code: str, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
     error = {"code": code, "message": message.encode(errors="replace").decode()}
     return JSONResponse({"error": error}, status, headers)
+
+
+def with_our_refusal_of_size(app: ASGIApp) -> ASGIApp:
+    """Starlette answers a body that is too large in plain text, and outside every handler."""
+
+    async def reshaped(scope: Scope, receive: Receive, send: Send) -> None:
+        is_refused = False
+
+        async def send_ours(message: Message) -> None:
+            nonlocal is_refused
+            if message.get("status") == 413:
+                is_refused = True
+                await error_response(413, "too_large", "The request's body is too large.")(scope, receive, send)
+            elif not is_refused:
+                await send(message)
+
+        await app(scope, receive, send_ours)
+
+    return reshaped
 
 
 def answer_errors(app: FastAPI) -> None:

@@ -2,7 +2,7 @@
 
 import click
 
-from pitbird.cli import admin_accounts
+from pitbird.cli import admin_accounts, admin_backups
 
 
 @click.group()
@@ -11,3 +11,5 @@ def command() -> None:
 
 
 command.add_command(admin_accounts.token)
+command.add_command(admin_backups.backup)
+command.add_command(admin_backups.restore)

@@ -4,10 +4,9 @@ import asyncio
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import aclosing, contextmanager
-from typing import cast
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from pitbird.api.app import create_app
 from pitbird.bus.local import LocalBus
@@ -15,6 +14,7 @@ from pitbird.installation.outlets import Outlets
 from pitbird.installation.parts import Installation
 from pitbird.installation.settings import Settings
 from pitbird.installation.vitals import Vitals
+from pitbird.projects.streams import Streams
 from pitbird.server.connections import Connection
 from pitbird.server.loops import LOOPS, keep_running
 from pitbird.server.storage import exclusive_use, open_database
@@ -24,6 +24,10 @@ _REQUESTS_END_WITHIN_S = 3
 
 
 class _WebServer(uvicorn.Server):
+    def __init__(self, installation: Installation) -> None:
+        self._streams = Streams(installation.db, installation.bus)
+        super().__init__(_web_config(create_app(installation, self._streams)))
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """uvicorn would raise the signal again before our loops have written what they hold."""
@@ -32,7 +36,7 @@ class _WebServer(uvicorn.Server):
         yield
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        cast(FastAPI, self.config.app).state.streams.end_all()
+        self._streams.end_all()
         await super().shutdown(sockets)
 
 
@@ -41,7 +45,7 @@ async def serve(settings: Settings, listener: socket.socket, ready: Callable[[],
     with exclusive_use(settings.data), open_database(settings.data, bus.signal) as database:
         async with aclosing(Outlets(settings)) as outlets, asyncio.TaskGroup() as tasks:
             installation = Installation(settings, database, bus, outlets, Vitals())
-            web = _WebServer(_web_config(installation))
+            web = _WebServer(installation)
             ready()
             loops = [tasks.create_task(keep_running(name, loop, installation)) for name, loop in LOOPS.items()]
             await web.serve([listener])
@@ -49,10 +53,10 @@ async def serve(settings: Settings, listener: socket.socket, ready: Callable[[],
                 loop.cancel()
 
 
-def _web_config(installation: Installation) -> uvicorn.Config:
+def _web_config(app: ASGIApp) -> uvicorn.Config:
     # No access log, since a heartbeat's URL is its secret.
     return uvicorn.Config(
-        create_app(installation),
+        app,
         http=Connection,
         ws="none",
         lifespan="off",

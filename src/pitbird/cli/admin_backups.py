@@ -1,0 +1,51 @@
+"""`pitbird admin backup` and `restore`."""
+
+from pathlib import Path
+
+import click
+
+from pitbird.cli.exits import Exit
+from pitbird.cli.options import FILE, data_option, json_option
+from pitbird.cli.output import notice, print_json, say
+from pitbird.errors import InputError
+from pitbird.server import backups
+
+
+@click.command()
+@click.argument("archive", type=FILE)
+@data_option
+@click.option("--without-key", is_flag=True, help="Leave out the key that opens the stored secrets.")
+@click.option("--force", is_flag=True, help="Overwrite ARCHIVE.")
+@json_option
+def backup(archive: Path, data: Path, without_key: bool, force: bool, as_json: bool) -> int:
+    """Write the database and its key to ARCHIVE, a zip file. The server may be running."""
+    if archive.exists() and not force:
+        raise InputError(f"{archive} exists. Pass --force to overwrite it.", code="exists")
+    if not archive.absolute().parent.is_dir():
+        raise InputError(f"There is no folder {archive.parent}.")
+    has_key = backups.back_up(data, archive, with_key=not without_key)
+    if as_json:
+        print_json({"backup": str(archive), "has_key": has_key})
+    else:
+        say(f"Wrote {archive}.")
+        notice(
+            "It holds the key to the stored secrets: keep it as you would keep them."
+            if has_key
+            else "It holds no key. Restoring its secrets takes the key file as it is today."
+        )
+    return Exit.OK
+
+
+@click.command()
+@click.argument("archive", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@data_option
+@click.option("--force", is_flag=True, help="Move the folder's present database and key aside.")
+@json_option
+def restore(archive: Path, data: Path, force: bool, as_json: bool) -> int:
+    """Put a backup into the data folder. The server must be stopped."""
+    aside = backups.restore(archive, data, replace=force)
+    if as_json:
+        print_json({"data": str(data), "moved_to": str(aside) if aside else None})
+    else:
+        say(f"Restored {archive} into {data}." + (f" What was there is in {aside}." if aside else ""))
+    return Exit.OK

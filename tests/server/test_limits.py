@@ -1,0 +1,40 @@
+import socket
+
+import pytest
+
+JSON = {"Content-Type": "application/json"}
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "cause"),
+    [
+        (b'{"value": "' + b"x" * 2_100_000 + b'"}', 413, "too_large"),
+        (b'{"value": ' + b"[" * 70 + b"]" * 70 + b"}", 422, "nested more than 64"),
+        (b"[" * 100_000, 400, "bad_request"),
+        (b'{"value": NaN}', 422, "not valid JSON"),
+        (b'{"value": "\\ud800"}', 422, "not valid JSON"),
+        (b"{'value': 1}", 422, "JSON"),
+    ],
+    ids=["large", "deep", "bottomless", "nan", "surrogate", "not-json"],
+)
+def test_a_body_past_a_limit_is_refused_in_the_one_error_shape(api, body, status, cause):
+    response = api.post("/api/variables", content=body, headers=JSON)
+    assert (response.status_code, sorted(response.json()["error"])) == (status, ["code", "message"])
+    assert cause in response.text
+    assert api.items("/api/variables") == []
+
+
+def test_a_head_without_end_is_cut_off(server):
+    with socket.create_connection(("127.0.0.1", server.port), 30) as connection, pytest.raises(ConnectionError):
+        connection.sendall(b"GET /livez HTTP/1.1\r\n")
+        for _ in range(5000):
+            connection.sendall(b"Filler: " + b"x" * 8000 + b"\r\n")
+
+
+def test_a_caller_past_its_rate_waits_and_others_do_not(make_server):
+    server = make_server("--rate-limit", "5")
+    busy, other = server.client(), server.client()
+    answers = [busy.get("/api/variables") for _ in range(6)]
+    assert [answer.status_code for answer in answers] == [200] * 5 + [429]
+    assert 1 <= int(answers[-1].headers["Retry-After"]) <= 60
+    assert other.get("/api/variables").status_code == 200
