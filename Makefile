@@ -37,7 +37,7 @@ docs: .venv/installed
 	$(BIN)/python scripts/write_reference.py
 
 bench: setup
-	scripts/install-programs nginx k6 npm
+	scripts/install-programs nginx k6 npm prometheus prometheus-blackbox-exporter
 	$(BIN)/python -m bench
 
 lock:

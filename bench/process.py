@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PITBIRD = str(Path(sys.executable).with_name("pitbird"))
+CORES = sorted(os.sched_getaffinity(0))
 
 
 @dataclass
@@ -44,7 +45,7 @@ def run(command: list[str], folder: Path, env: dict[str, str] | None = None) -> 
 def on_core(position: int) -> Iterator[None]:
     """Processes started inside stay on this one of our cores."""
     cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {sorted(cores)[position]})
+    os.sched_setaffinity(0, {CORES[position]})
     try:
         yield
     finally:
