@@ -16,6 +16,7 @@ MAX_BODY = 2_000_000
 # Each name is a module of this package with a `router`.
 ROUTERS = (
     "health",
+    "history",
     "events",
     "metrics",
     "variables",

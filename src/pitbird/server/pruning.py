@@ -7,10 +7,13 @@ from pitbird.db.database import Tx
 from pitbird.installation.parts import Installation
 from pitbird.installation.settings import Settings
 from pitbird.projects import events
+from pitbird.runs.history import retention as history
 
 # Each deletes one batch, and says whether more is left.
 PRUNERS: list[Callable[[Tx, Settings], bool]] = [
     events.prune,
+    history.compact,
+    history.prune,
 ]
 
 _BETWEEN_BATCHES_S, _BETWEEN_ROUNDS_S = 0.05, 30

@@ -44,10 +44,6 @@ class Block(NamedTuple):
     samples: bytes
     failures: bytes
 
-    @property
-    def size(self) -> int:
-        return len(self.samples) // _SAMPLE.size
-
 
 class Pile:
     """What some blocks hold, by monitor and in the order of arrival."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, bindparam, column, func, select, union, values
+from sqlalchemy import BigInteger, ColumnElement, bindparam, column, func, select, true, union, values
 
 from pitbird.db.database import AnyRow, Tx, in_batches
 from pitbird.projects.tables import resources
@@ -19,7 +19,7 @@ _with_purges = resources.outerjoin(history_purges)
 _LAST = (
     select(transitions)
     .join_from(resources, transitions)
-    .where(resources.c.key.in_(bindparam("monitors", expanding=True)), transitions.c.until.is_(None))
+    .where(resources.c.key.in_(bindparam("monitors", expanding=True)))
     .where(transitions.c.at == select(func.max(_other.c.at)).where(_its_own).scalar_subquery())
 )
 _CLOSE = transitions.update().where(*(part == bindparam(f"its_{part.name}") for part in transitions.primary_key))
@@ -27,7 +27,7 @@ _CLOSE = transitions.update().where(*(part == bindparam(f"its_{part.name}") for 
 
 def last_of(tx: Tx, monitors: Sequence[int]) -> dict[int, Stretch]:
     found = (row for batch in in_batches(monitors) for row in tx.execute(_LAST, {"monitors": batch}))
-    return {row.monitor: _stretch(row) for row in found}
+    return {row.monitor: _stretch(row) for row in found if row.until is None}
 
 
 def append(tx: Tx, added: Sequence[tuple[int, Stretch | None, Stretch]]) -> None:
@@ -47,7 +47,7 @@ def at_edges(tx: Tx, monitors: Sequence[int], edges: Sequence[int]) -> dict[int,
     found: dict[int, list[Stretch]] = defaultdict(list)
     for batch in in_batches(monitors):
         first = _seek(func.min(_other.c.at), batch)
-        before_edges = _seek(func.max(_other.c.at), batch, _other.c.at < moments.c.at).join(moments, moments.c.at > 0)
+        before_edges = _seek(func.max(_other.c.at), batch, _other.c.at < moments.c.at).join(moments, true())
         needed = union(first, before_edges).subquery()
         same = (transitions.c.monitor == needed.c.key) & (transitions.c.at == needed.c.at)
         for row in tx.all(select(transitions).join_from(needed, transitions, same)):
