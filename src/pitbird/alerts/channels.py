@@ -92,4 +92,5 @@ NOTIFICATION = Kind(
     archived=_archived,
     view=ChannelView,
     describe=_describe,
+    most=1000,
 )

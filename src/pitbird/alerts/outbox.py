@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, func
 
 from pitbird.accounts.scope import Scope
 from pitbird.alerts.tables import deliveries, queues
@@ -20,7 +20,7 @@ _LONGEST_TITLE = 300
 
 
 def announce(tx: Tx, scope: Scope, channel_ids: Sequence[str], notification: Notification) -> None:
-    """Durable, and not gathered. It must be masked already. A `delivery_id` that a channel has had is not sent again."""
+    """Durable, and not gathered. It must be masked already. A channel takes each `delivery_id` only once."""
     existing = {row.channel for row in tx.all(scope.select(queues, queues.c.channel))}
     same = scope.select(deliveries, deliveries.c.channel).where(deliveries.c.id == notification.delivery_id)
     had = {row.channel for row in tx.all(same.where(deliveries.c.channel.in_(channel_ids)))}
@@ -34,7 +34,8 @@ def enqueue(tx: Tx, scope: Scope, channel: str, notifications: Sequence[Notifica
     """Returns the deliveries' keys. A channel that is being waited for is not tried any sooner."""
     rows = [summary_of(notification) | {"content": _content_of(notification)} for notification in notifications]
     new = scope.insert(deliveries).values(channel=channel, state=DeliveryState.PENDING, created_at=tx.now)
-    tx.execute(scope.update(queues).where(queues.c.channel == channel, queues.c.due_at.is_(None)).values(due_at=tx.now))
+    due_at = func.coalesce(queues.c.due_at, tx.now)
+    tx.execute(scope.update(queues).where(queues.c.channel == channel).values(due_at=due_at))
     tx.signal(TOPIC)
     return list(tx.connection.scalars(new.returning(deliveries.c.key, sort_by_parameter_order=True), rows))
 

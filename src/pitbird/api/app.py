@@ -20,6 +20,8 @@ ROUTERS = (
     "events",
     "metrics",
     "variables",
+    "notifications",
+    "alerts",
     "monitors",
     "heartbeats",
     "maintenance",

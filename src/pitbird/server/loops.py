@@ -4,6 +4,8 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 
+from pitbird.alerts.courier import keep_delivering
+from pitbird.alerts.gathering import keep_gathering
 from pitbird.errors import UnavailableError
 from pitbird.installation.parts import Installation
 from pitbird.monitors.heartbeats import keep_listening
@@ -26,6 +28,8 @@ LOOPS: dict[str, Loop] = {
     "scheduler": keep_scheduling,
     "checks": keep_checking,
     "ingest": keep_ingesting,
+    "alerts": keep_gathering,
+    "deliveries": keep_delivering,
     "pruning": keep_pruning,
 }
 

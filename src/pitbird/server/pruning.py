@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from pitbird.alerts.pruning import prune as prune_alerts
 from pitbird.db.database import Tx
 from pitbird.installation.parts import Installation
 from pitbird.installation.settings import Settings
@@ -12,6 +13,7 @@ from pitbird.runs.history import retention as history
 # Each deletes one batch, and says whether more is left.
 PRUNERS: list[Callable[[Tx, Settings], bool]] = [
     events.prune,
+    prune_alerts,
     history.compact,
     history.prune,
 ]

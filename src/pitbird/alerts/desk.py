@@ -1,0 +1,90 @@
+"""What people do with alerts: look at them, acknowledge them and resolve them."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from pitbird.accounts import audit
+from pitbird.accounts.scope import Scope
+from pitbird.alerts import log, policy, store
+from pitbird.alerts.policy import Alert, State, Step
+from pitbird.alerts.tables import alerts
+from pitbird.alerts.troubles import Cause
+from pitbird.alerts.views import AlertDetail, AlertView, facts_of, with_url
+from pitbird.db.database import Tx
+from pitbird.db.paging import Page, PageRequest, fetch_page
+from pitbird.errors import ConflictError, NotFoundError
+from pitbird.fields import Model
+from pitbird.installation.settings import Settings
+from pitbird.notify.message import Severity
+from pitbird.projects.tables import resources
+from pitbird.projects.tags import tagged
+
+_Word = Annotated[str, Field(max_length=200)]
+
+
+class AlertFilters(PageRequest):
+    state: list[State] = Field([], max_length=10)
+    """Any of these."""
+    monitor: _Word | None = None
+    """A monitor's id."""
+    tag: list[_Word] = Field([], max_length=100)
+    """Only of what has any of these tags."""
+    severity: list[Severity] = Field([], max_length=10)
+    cause: list[Cause] = Field([], max_length=20)
+
+
+class Remark(Model):
+    comment: Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")] | None = None
+
+
+def list_page(tx: Tx, scope: Scope, settings: Settings, filters: AlertFilters) -> Page[AlertView]:
+    scope.require("alert:view")
+    choices = {"state": filters.state, "severity": filters.severity, "cause": filters.cause}
+    query = scope.select(alerts).where(*(alerts.c[name].in_(values) for name, values in choices.items() if values))
+    if filters.monitor is not None:
+        query = query.where(alerts.c.subject_kind == "monitor", alerts.c.subject_id == filters.monitor)
+    if filters.tag:
+        subject = scope.select(resources).where(
+            resources.c.kind == alerts.c.subject_kind, resources.c.id == alerts.c.subject_id
+        )
+        query = query.where(subject.where(resources.c.key.in_(tagged(scope, filters.tag))).exists())
+    rows, cursor = fetch_page(tx, query, alerts.c.key, filters, newest_first=True)
+    return Page(items=[with_url(facts_of(store.alert_of(row)), settings) for row in rows], next=cursor)
+
+
+def show(tx: Tx, scope: Scope, settings: Settings, alert_id: str) -> AlertDetail:
+    scope.require("alert:view")
+    view = with_url(facts_of(_get(tx, scope, alert_id)), settings)
+    return AlertDetail(**dict(view), deliveries=log.of_alert(tx, scope, alert_id))
+
+
+def acknowledge(tx: Tx, scope: Scope, settings: Settings, alert_id: str, comment: str | None = None) -> AlertView:
+    alert = _get_to_change(tx, scope, alert_id)
+    if alert.state is State.RESOLVED:
+        raise ConflictError("This alert is resolved already.", code="resolved")
+    return _take(tx, scope, settings, alert, policy.acknowledged(alert, tx.now, scope.actor.name, comment))
+
+
+def resolve(tx: Tx, scope: Scope, settings: Settings, alert_id: str, comment: str | None = None) -> AlertView:
+    alert = _get_to_change(tx, scope, alert_id)
+    return _take(tx, scope, settings, alert, policy.resolved(alert, tx.now, comment, by=scope.actor.name))
+
+
+def _get(tx: Tx, scope: Scope, alert_id: str, *, locked: bool = False) -> Alert:
+    query = scope.select(alerts).where(alerts.c.id == alert_id)
+    if not (row := tx.first(query.with_for_update() if locked else query)):
+        raise NotFoundError("alert", alert_id)
+    return store.alert_of(row)
+
+
+def _get_to_change(tx: Tx, scope: Scope, alert_id: str) -> Alert:
+    scope.require("alert:update")
+    return _get(tx, scope, alert_id, locked=True)
+
+
+def _take(tx: Tx, scope: Scope, settings: Settings, before: Alert, step: Step) -> AlertView:
+    if step.turn:
+        store.save(tx, scope, [before], [step])
+        audit.record(tx, scope, f"alert.{step.turn}", before.id, subject=before.subject.id, comment=step.alert.comment)
+    return with_url(facts_of(step.alert), settings)
