@@ -6,7 +6,6 @@ from pitbird.alerts.troubles import Cause, Subject, Trouble
 from pitbird.egress.certificates import Certificate
 from pitbird.monitors.results import Observation
 from pitbird.monitors.state import State
-from pitbird.notify.message import Severity
 from pitbird.reasons import Reason, Status
 
 _DAYS_LEFT = (7, 3, 1)
@@ -47,10 +46,10 @@ def trouble_of(subject: Subject, cause: Cause, state: State, seen: Observation) 
         return _expiry(subject, seen.expiring, seen.at + seen.duration)
     if cause is Cause.UNKNOWN:
         message = f"pitbird cannot tell whether this works: {seen.message}"
-        return Trouble(subject, cause, Severity.WARNING, status, message, since)
+        return Trouble(subject, cause, "warning", status, message, since)
     if cause is Cause.DEGRADED:
-        return Trouble(subject, cause, Severity.WARNING, status, seen.message, state.since)
-    return Trouble(subject, cause, Severity.CRITICAL, status, seen.message, since)
+        return Trouble(subject, cause, "warning", status, seen.message, state.since)
+    return Trouble(subject, cause, "critical", status, seen.message, since)
 
 
 def _stays_unknown(state: State, seen: Observation) -> bool:
@@ -62,4 +61,4 @@ def _expiry(subject: Subject, certificate: Certificate, now: float) -> Trouble:
     level = sum(certificate.days_left(now) < days for days in _DAYS_LEFT)
     once = f"{certificate.name} {certificate.ends_at:.0f} {level}"
     message = certificate.warning(now) or ""
-    return Trouble(subject, Cause.CERTIFICATE, Severity.WARNING, Status.DEGRADED, message, now, level, once)
+    return Trouble(subject, Cause.CERTIFICATE, "warning", Status.DEGRADED, message, now, level, once)

@@ -15,7 +15,6 @@ from pitbird.monitors.state import State
 from pitbird.monitors.subjects import listed, subject_of
 from pitbird.monitors.tables import monitor_states
 from pitbird.monitors.timetable import NEVER
-from pitbird.notify.message import Severity
 from pitbird.projects import resources
 from pitbird.projects.kinds import Resource
 from pitbird.projects.tables import resources as resources_table
@@ -71,7 +70,7 @@ def report_offline(tx: Tx, scope: Scope, seen: Observation) -> None:
     policy = Policy(tuple(sorted({channel for (channels,) in rows for channel in listed(channels)})))
     subject = Subject("server", _NETWORK, "pitbird's network", policy)
     message = "pitbird's own network is down: its reference targets fail too. Failing monitors are unknown meanwhile."
-    alerts.report(tx, scope, [Trouble(subject, Cause.NETWORK, Severity.WARNING, Status.UNKNOWN, message, seen.at)])
+    alerts.report(tx, scope, [Trouble(subject, Cause.NETWORK, "warning", Status.UNKNOWN, message, seen.at)])
 
 
 def clear_offline(tx: Tx, scope: Scope) -> None:

@@ -26,11 +26,12 @@ Signal = Literal["success", "start", "fail"]
 
 _LOOK_EVERY_S, _WITHOUT_HEARTBEATS_S, _ABSENT_AFTER_S, _LAGGING_AFTER_S = 1.0, 5.0, 5.0, 15
 _MOST_IN_A_WRITE = 2000
-_WATCHED = (
+_WITH_STATE = (
     select(heartbeats)
     .join(monitor_states, monitor_states.c.monitor == heartbeats.c.monitor)
-    .where(monitor_states.c.type == "heartbeat", ~monitor_states.c.paused)
+    .where(monitor_states.c.type == "heartbeat")
 )
+_WATCHED = _WITH_STATE.where(~monitor_states.c.paused)
 
 
 def new_token() -> str:
@@ -48,8 +49,8 @@ def save(tx: Tx, waits: Iterable[Wait]) -> None:
 
 
 def find(tx: Tx, token: str) -> Wait:
-    query = select(heartbeats).join(resources).join(monitor_states, monitor_states.c.monitor == heartbeats.c.monitor)
-    query = query.where(resources.c.archived_at.is_(None), monitor_states.c.type == "heartbeat")
+    query = _WITH_STATE.join(resources, resources.c.key == heartbeats.c.monitor)
+    query = query.where(resources.c.archived_at.is_(None))
     if not (token.isalnum() and (row := tx.first(query.where(heartbeats.c.token == token)))):
         raise NotFoundError("heartbeat", "at this URL")
     return Wait(*row)
