@@ -20,6 +20,8 @@ ROUTERS = (
     "events",
     "metrics",
     "variables",
+    "tags",
+    "shared_steps",
     "notifications",
     "alerts",
     "monitors",

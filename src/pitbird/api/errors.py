@@ -1,19 +1,24 @@
 """The one shape of every error."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from pydantic import Field
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pitbird import errors
 from pitbird.db.views import View
+from pitbird.projects.problems import Problem, ProblemsError, StaleError
 
 # The first class that fits counts.
 _STATUSES = {
     errors.NotFoundError: 404,
+    StaleError: 412,
     errors.ConflictError: 409,
     errors.InputError: 422,
     errors.NotSignedInError: 401,
@@ -24,17 +29,32 @@ _STATUSES = {
 _CODES = {404: "not_found", 405: "method_not_allowed"}
 
 
+class ProblemView(View):
+    kind: str
+    id: str
+    path: list[str | int]
+    """The keys and positions that lead to it in the resource's definition."""
+    message: str
+    code: str
+
+
 class Error(View):
     code: str
     message: str
+    problems: list[ProblemView] = Field(default_factory=list)
+    """Only where resources could not be saved or removed."""
 
 
 class ErrorBody(View):
     error: Error
 
 
-def error_response(status: int, code: str, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
-    error = {"code": code, "message": message.encode(errors="replace").decode()}
+def error_response(
+    status: int, code: str, message: str, headers: dict[str, str] | None = None, problems: Sequence[Problem] = ()
+) -> JSONResponse:
+    error: dict[str, Any] = {"code": code, "message": message.encode(errors="replace").decode()}
+    if problems:
+        error["problems"] = [problem._asdict() for problem in problems]
     return JSONResponse({"error": error}, status, headers)
 
 
@@ -64,7 +84,8 @@ def answer_errors(app: FastAPI) -> None:
         headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
         if isinstance(error, errors.TooManyError):
             headers["Retry-After"] = str(math.ceil(error.retry_after))
-        return error_response(status, error.code, error.message, headers)
+        problems = error.problems if isinstance(error, ProblemsError) else ()
+        return error_response(status, error.code, error.message, headers, problems)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:

@@ -2,7 +2,7 @@
 
 import click
 
-from pitbird.cli import admin_accounts, admin_backups
+from pitbird.cli import admin_accounts, admin_backups, admin_keys
 
 
 @click.group()
@@ -13,3 +13,4 @@ def command() -> None:
 command.add_command(admin_accounts.token)
 command.add_command(admin_backups.backup)
 command.add_command(admin_backups.restore)
+command.add_command(admin_keys.rotate_key)

@@ -7,6 +7,7 @@ from typing import Any
 import click
 import uvloop
 
+from pitbird.cli.admin_keys import key_file_option
 from pitbird.cli.exits import Exit
 from pitbird.cli.options import DURATION, Parsed, data_option
 from pitbird.cli.output import notice
@@ -17,6 +18,7 @@ from pitbird.installation.settings import Settings, parse_allowed_range
 
 @click.command(context_settings={"auto_envvar_prefix": "PITBIRD", "show_default": True})
 @data_option
+@key_file_option
 @click.option("--host", default="127.0.0.1", help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8470, help="The port to listen on.")
 @click.option("--public-url", help="Where people and jobs reach this server, if not at its host and port.")

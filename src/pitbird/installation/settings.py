@@ -31,6 +31,8 @@ class Settings:
     allow_private: tuple[AllowedRange, ...] = ()
     rate_limit: int = 12_000
     """API requests a minute, for each caller."""
+    key_file: Path | None = None
+    """Where the keys of stored secrets are, if not in the data folder."""
     retention: float = 400 * 86400
     """Seconds for which history is kept."""
     max_running: int = 4

@@ -40,6 +40,9 @@ class Link(NamedTuple):
     kind: str
     id: str
 
+    def __str__(self) -> str:
+        return f"{self.kind.replace('_', ' ')} {self.id!r}"
+
 
 class Saved(NamedTuple):
     resource: Resource
@@ -104,3 +107,10 @@ class Kind:
     """The id that a text stands for. Raises ValueError if it is none."""
     most: int = 200_000
     """How many a project may have, archived ones aside."""
+
+    def spelling_of(self, text: str) -> str:
+        """For looking a resource up: a text that is no id stays as it is, and finds none."""
+        try:
+            return self.identify(text)
+        except ValueError:
+            return text

@@ -42,7 +42,7 @@ def views_of(tx: Tx, scope: Scope, settings: Settings, kind: Kind, found: Sequen
 
 
 def show(tx: Tx, scope: Scope, settings: Settings, kind: Kind, resource_id: str) -> ResourceView:
-    return views_of(tx, scope, settings, kind, [get(tx, scope, kind.name, resource_id)])[0]
+    return views_of(tx, scope, settings, kind, [get(tx, scope, kind.name, kind.spelling_of(resource_id))])[0]
 
 
 def list_page(tx: Tx, scope: Scope, settings: Settings, kind: Kind, filters: Filters) -> Page[ResourceView]:

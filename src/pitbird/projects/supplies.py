@@ -4,16 +4,17 @@ from typing import Any, NamedTuple
 
 from pitbird.accounts.scope import Scope
 from pitbird.checks.context import Prepared
-from pitbird.checks.engine import prepare
 from pitbird.checks.types import Check
 from pitbird.db.database import Tx
+from pitbird.errors import InputError
 from pitbird.notify.channels import Channel
-from pitbird.projects import resources
+from pitbird.projects.binding import gaps_in, refusal
 from pitbird.projects.kinds import Resource
+from pitbird.projects.secrets import holding_of
+from pitbird.projects.stock import SUPPLYING_KINDS, Stock, Use, prepared, stored_supplies
 from pitbird.references import References
 
-SUPPLYING_KINDS = frozenset({"variable", "shared_steps"})
-"""When a resource of these kinds changes, the project's checks have to be made ready again."""
+__all__ = ["SUPPLYING_KINDS", "ReadyCheck", "Supplies"]
 
 
 class ReadyCheck(NamedTuple):
@@ -26,13 +27,24 @@ class Supplies:
     """Read in a transaction, and usable after it."""
 
     def __init__(self, tx: Tx, scope: Scope) -> None:
-        found = resources.active(tx, scope, "variable")
-        self._references = References({variable.id: variable.definition["value"] for variable in found})
+        self._vault, self._stock = tx.vault, Stock(stored_supplies(tx, scope))
 
     def check(self, resource: Resource, model: Check) -> ReadyCheck:
         """`model` is the validated definition. Raises InputError, also where a secret is not bound to an origin."""
-        return ReadyCheck(prepare(resource.id, model, self._references), self._references)
+        use = self._use(resource, model)
+        ready = prepared(resource.id, use)
+        assert ready
+        return ReadyCheck(ready, use.references)
 
     def channel(self, resource: Resource) -> tuple[Channel, References]:
         """Raises InputError, also where a secret is not bound to an origin."""
-        return Channel.model_validate(resource.definition), self._references
+        channel = Channel.model_validate(resource.definition)
+        return channel, self._use(resource, channel).references
+
+    def _use(self, resource: Resource, model: Check | Channel) -> Use:
+        use = self._stock.use(holding_of(self._vault, resource), model)
+        for gap in gaps_in(use):
+            raise InputError(refusal(use, gap), code="unbound_secret")
+        for name in use.holders:  # `steps` and channels fill theirs in later, and a message may come before.
+            use.references.masker.add(use.references.values[name])
+        return use

@@ -1,6 +1,12 @@
 from sqlalchemy import JSON, Column, ForeignKey, Index, Table, Text, UniqueConstraint
 
+from pitbird.db.sealing import sealed_column
 from pitbird.db.tables import Key, Time, metadata, project_column
+
+
+def purpose_of(project: str, kind: str, resource_id: str) -> str:
+    return f"resources/{project}/{kind}/{resource_id}"
+
 
 resources = Table(
     "resources",
@@ -11,7 +17,7 @@ resources = Table(
     Column("id", Text, nullable=False),
     Column("name", Text, nullable=False),
     Column("definition", JSON, nullable=False),
-    Column("sealed", Text),
+    sealed_column("sealed", lambda row: purpose_of(row.project_id, row.kind, row.id)),
     Column("manifest", Text),
     Column("revision", Key, nullable=False),
     Column("created_at", Time, nullable=False),

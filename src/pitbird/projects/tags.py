@@ -23,7 +23,7 @@ class TagView(ResourceView):
 
 
 class TaggedFilters(Filters):
-    tag: Annotated[list[Annotated[str, Field(max_length=200)]], Field(max_length=100)] = []
+    tag: Annotated[list[Annotated[str, Field(max_length=200)]], Field(max_length=100)] = Field(default_factory=list)
     """Only what has any of these tags."""
 
     def clauses(self, tx: Tx, scope: Scope) -> list[ColumnElement[bool]]:

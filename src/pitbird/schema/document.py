@@ -21,6 +21,10 @@ MAX_BYTES = 64_000_000
 Place = Sequence[str | int]
 
 
+def spelled(place: Place) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).removeprefix(".")
+
+
 @dataclass(frozen=True, order=True)
 class Problem:
     line: int
@@ -44,7 +48,7 @@ class Document:
         self.data = self._parse_json() if is_json else self._parse_yaml(self._content)
 
     def add_problem(self, place: Place, message: str) -> None:
-        where = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).removeprefix(".")
+        where = spelled(place)
         self.problems.append(Problem(self._line_of(place), f"{where}: {message}" if where else message))
 
     def may_hold(self, part: bytes) -> bool:

@@ -14,14 +14,14 @@ def check_references(document: Document) -> None:
     if not document.may_hold(b"$"):
         return
     for section in _SECTIONS:
-        for place, text in _texts(document.data.get(section), (section,)):
+        for place, text in texts_in(document.data.get(section), (section,)):
             if mistake := misspelled_reference(text):
                 document.add_problem(place, mistake)
 
 
-def _texts(value: Any, place: tuple[str | int, ...]) -> Iterator[tuple[Place, str]]:
+def texts_in(value: Any, place: tuple[str | int, ...]) -> Iterator[tuple[Place, str]]:
     if isinstance(value, str):
         yield place, value
     elif isinstance(value, (dict, list)):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _texts(item, (*place, key))
+            yield from texts_in(item, (*place, key))

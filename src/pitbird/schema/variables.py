@@ -2,21 +2,58 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from pitbird.errors import InputError
-from pitbird.fields import Model
+from pitbird.fields import NO_FILES, Model, Text, Texts
 from pitbird.references import References, names_in
+
+MAX_FILE = 512_000
+
+
+def _in_one_spelling(origins: tuple[str, ...]) -> tuple[str, ...]:
+    from pitbird.schema.origins import parse_origin
+
+    return tuple(sorted(set(map(parse_origin, origins))))
 
 
 class Variable(Model):
     """A value for `${NAME}`, used if neither the environment nor `.env` has one. `NAME: VALUE` is a short form."""
 
     value: str | None = None
-    """May itself hold references."""
+    """In a manifest, it may itself hold references. A server takes it as final text."""
+    file: Text | None = None
+    """Instead of `value`: a text file beside the manifest. On a server, only the name of the file that was sent."""
     secret: bool = True
     """Set it to false to see the value in messages."""
+    origins: Annotated[Texts, Field(max_length=1000), AfterValidator(_in_one_spelling)] | None = None
+    """The only origins to which a server sends this secret, such as `https://shop.example`."""
+
+    @model_validator(mode="after")
+    def _is_one_thing(self, info: ValidationInfo) -> Self:
+        if self.origins is not None and not self.secret:
+            raise ValueError("only a secret has origins")
+        if self.file and self.value is not None and info.context != NO_FILES:
+            raise ValueError("takes value or file, not both")
+        return self
+
+
+def text_of(content: bytes) -> str:
+    """A file variable's value. Raises ValueError with the end of a sentence about the file."""
+    if len(content) > MAX_FILE:
+        raise ValueError("is larger than 512 KB")
+    try:
+        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise ValueError("is not UTF-8 text; convert a binary certificate or key to PEM") from None
+    if not text.strip():
+        raise ValueError("is empty")
+    return text
 
 
 def local_references(variables: Mapping[str, Variable], folder: Path) -> References:
@@ -26,6 +63,12 @@ def local_references(variables: Mapping[str, Variable], folder: Path) -> Referen
     unfilled = {name: v.value for name, v in variables.items() if name not in values and v.value is not None}
     waiting_for: dict[str, set[str]] = {}
     references = References(values, public, folder, waiting_for=waiting_for)
+    files = {name: folder / os.path.expanduser(v.file) for name, v in variables.items() if v.file}  # noqa: PTH111
+    for name in files.keys() - values.keys():
+        if os.path.lexists(files[name]):
+            values[name] = _read_file(name, files[name])
+        else:  # Like any unset name, it stops only the checks that use it.
+            references = replace(references, looked_in=f"{references.looked_in}; there is no file {files[name]}")
     for name in _in_order_of_need(unfilled):
         if unset := references.unset_among(names_in(unfilled[name])):
             waiting_for[name] = unset
@@ -37,6 +80,16 @@ def local_references(variables: Mapping[str, Variable], folder: Path) -> Referen
         if variable.secret and name in values:
             references.masker.add(values[name])  # A target may echo it to a check that does not use it.
     return references
+
+
+def _read_file(name: str, path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return text_of(file.read(MAX_FILE + 1))
+    except OSError as error:
+        raise InputError(f"variables.{name}: cannot read {path}: {error.strerror}.", code="invalid_file") from None
+    except ValueError as error:
+        raise InputError(f"variables.{name}: {path} {error}.", code="invalid_file") from None
 
 
 def _in_order_of_need(texts: dict[str, str]) -> list[str]:

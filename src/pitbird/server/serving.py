@@ -42,7 +42,8 @@ class _WebServer(uvicorn.Server):
 
 async def serve(settings: Settings, listener: socket.socket, ready: Callable[[], None]) -> None:
     bus = LocalBus()
-    with exclusive_use(settings.data), open_database(settings.data, bus.signal) as database:
+    with exclusive_use(settings.data), open_database(settings.data, bus.signal, key_file=settings.key_file) as database:
+        database.vault.open()
         async with aclosing(Outlets(settings)) as outlets, asyncio.TaskGroup() as tasks:
             installation = Installation(settings, database, bus, outlets, Vitals())
             web = _WebServer(installation)

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 import pitbird
 from pitbird.db.database import Database
 from pitbird.db.schema import migrate
+from pitbird.db.sealing import check_keys
 from pitbird.db.vault import Vault
 from pitbird.errors import ConflictError
 
@@ -36,11 +37,15 @@ def exclusive_use(data: Path) -> Iterator[None]:
 
 @contextmanager
 def open_database(
-    data: Path, signal: Callable[[str], None] | None = None, clock: Callable[[], float] = time.time
+    data: Path,
+    signal: Callable[[str], None] | None = None,
+    clock: Callable[[], float] = time.time,
+    key_file: Path | None = None,
 ) -> Iterator[Database]:
     for tables in Path(pitbird.__file__).parent.glob("*/tables.py"):
         import_module(f"pitbird.{tables.parent.name}.tables")
     data.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with closing(Database(data / DATABASE_FILE, Vault(data / KEYS_FILE), signal, clock)) as database:
+    with closing(Database(data / DATABASE_FILE, Vault(key_file or data / KEYS_FILE), signal, clock)) as database:
         migrate(database)
+        check_keys(database)
         yield database
