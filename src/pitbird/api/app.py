@@ -25,6 +25,8 @@ ROUTERS = (
     "notifications",
     "alerts",
     "monitors",
+    "runs",
+    "canary_plans",
     "heartbeats",
     "maintenance",
 )

@@ -3,16 +3,19 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from pitbird.alerts.courier import keep_delivering
 from pitbird.alerts.gathering import keep_gathering
 from pitbird.errors import UnavailableError
 from pitbird.installation.parts import Installation
+from pitbird.monitors import running
 from pitbird.monitors.heartbeats import keep_listening
 from pitbird.monitors.ingest import keep_ingesting
 from pitbird.monitors.maintenance import keep_reviewing
 from pitbird.monitors.scheduler import keep_scheduling
 from pitbird.monitors.worker import keep_checking
+from pitbird.runs.dispatcher import dispatch
 from pitbird.server.pruning import keep_pruning
 
 Loop = Callable[[Installation], Awaitable[None]]
@@ -30,6 +33,7 @@ LOOPS: dict[str, Loop] = {
     "ingest": keep_ingesting,
     "alerts": keep_gathering,
     "deliveries": keep_delivering,
+    "runs": partial(dispatch, {"monitor": running.HANDLER}),
     "pruning": keep_pruning,
 }
 

@@ -8,11 +8,13 @@ from pitbird.db.database import Tx
 from pitbird.installation.parts import Installation
 from pitbird.installation.settings import Settings
 from pitbird.projects import events
+from pitbird.runs import pruning as runs
 from pitbird.runs.history import retention as history
 
 # Each deletes one batch, and says whether more is left.
 PRUNERS: list[Callable[[Tx, Settings], bool]] = [
     events.prune,
+    runs.prune,
     prune_alerts,
     history.compact,
     history.prune,

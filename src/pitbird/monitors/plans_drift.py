@@ -1,0 +1,46 @@
+"""What drift, and a new baseline, do to a canary plan's alert and status."""
+
+from collections.abc import Sequence
+
+from pitbird.accounts.scope import Scope
+from pitbird.alerts import service as alerts
+from pitbird.alerts.troubles import Cause, Trouble
+from pitbird.db.database import Tx
+from pitbird.drift.score import Drift, Level
+from pitbird.monitors import store
+from pitbird.monitors.service import silenced
+from pitbird.monitors.state import State, Step, Turn
+from pitbird.monitors.subjects import subject_of
+from pitbird.notify.message import Severity
+from pitbird.projects.kinds import Resource
+from pitbird.reasons import Reason, Status
+
+_SEVERITIES: dict[Level, Severity] = {Level.WARNING: "warning", Level.CRITICAL: "critical"}
+
+
+def sound(tx: Tx, scope: Scope, plan: Resource, drift: Drift | None, at: float) -> None:
+    """For a run that passed. One that failed is an outage, and says nothing of the drift before it."""
+    if not drift or drift.level is Level.HEALTHY:
+        why = "recovered" if drift else "the flow was edited, and has no baseline"
+        alerts.clear(tx, scope, "monitor", [plan.id], [Cause.DRIFT], why, status=Status.UP)
+    elif not silenced(tx, scope, plan):
+        findings = "; ".join(finding.message for finding in drift.findings)
+        message = f"it works, but has drifted (severity {drift.severity}, {drift.level}): {findings}"
+        trouble = Trouble(subject_of(plan), Cause.DRIFT, _SEVERITIES[drift.level], Status.DEGRADED, message, at, at=at)
+        alerts.report(tx, scope, [trouble])
+
+
+def accept(tx: Tx, scope: Scope, plans: Sequence[Resource]) -> None:
+    """A new baseline ends drift, and nothing else: a plan that is down stays down."""
+    states = store.load(tx, (plan.key for plan in plans))
+    store.save(tx, scope, [_accepted(state, tx.now) for state in states.values() if state.reason == Reason.DRIFT])
+    alerts.clear(tx, scope, "monitor", [plan.id for plan in plans], [Cause.DRIFT], "a new baseline was promoted")
+
+
+def _accepted(state: State, now: float) -> Step:
+    after = state._replace(reason=Reason.OK.value, message="the steps and outcomes passed, and it has a new baseline")
+    if state.verdict == Status.DEGRADED:
+        after = after._replace(verdict=Status.UP)
+    if state.shown(now) != Status.DEGRADED:
+        return after, []
+    return after._replace(status=Status.UP, since=now), [Turn(now, Status.UP)]

@@ -1,0 +1,152 @@
+"""A monitor's runs: asking for one, executing it, and what its result does to the monitor."""
+
+import asyncio
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from pitbird.accounts.scope import Scope
+from pitbird.checks import engine
+from pitbird.checks.context import Context
+from pitbird.checks.flow.accounts import forget_rejections
+from pitbird.checks.flow.verdict import FlowResult, comparable
+from pitbird.checks.result import Result
+from pitbird.db.database import Tx
+from pitbird.drift.baselines import Baseline
+from pitbird.drift.score import Drift
+from pitbird.errors import ConflictError, InputError
+from pitbird.fields import NO_FILES, Model
+from pitbird.installation.parts import Installation
+from pitbird.installation.settings import Settings
+from pitbird.monitors import baselines, plans_drift, store
+from pitbird.monitors.reachability import reachability_of
+from pitbird.monitors.recording import record
+from pitbird.monitors.results import observation_of
+from pitbird.projects import resources
+from pitbird.projects.kinds import Resource
+from pitbird.projects.supplies import ReadyCheck, Supplies
+from pitbird.reasons import Reason, Status
+from pitbird.runs import service as runs
+from pitbird.runs.ending import Entry
+from pitbird.runs.handlers import Claim, Handler, NotWantedError, Report
+from pitbird.runs.views import SCHEDULED, RunView
+from pitbird.schema.monitors import Monitor
+
+PASSING = (Status.UP, Status.DEGRADED)
+
+_EDITED = "not compared: the flow was edited after its baseline, so promote a passing run"
+
+
+class RunRequest(Model):
+    retry_rejected: bool = False
+    """First forget the passwords that were rejected in this project's flows, so that they are tried again."""
+
+
+class _Loaded(NamedTuple):
+    monitor: Resource
+    supplies: Supplies
+    baseline: Baseline | None
+
+
+def run_now(tx: Tx, scope: Scope, settings: Settings, monitor_id: str, wanted: RunRequest) -> RunView:
+    scope.require("monitor:run")
+    monitor = resources.get(tx, scope, "monitor", monitor_id)
+    if monitor.definition.get("heartbeat"):
+        raise ConflictError(f"{monitor_id!r} is a heartbeat: it is pinged, and never run.", code="not_runnable")
+    return runs.request(tx, scope, settings, monitor, retry_rejected=wanted.retry_rejected)
+
+
+def made_ready(supplies: Supplies, monitor: Resource) -> ReadyCheck:
+    """Raises InputError."""
+    try:
+        return supplies.check(monitor, Monitor.model_validate(monitor.definition, context=NO_FILES))
+    except ValidationError:
+        raise InputError("this release cannot read its definition; save it again", code="invalid") from None
+
+
+async def _execute(installation: Installation, claim: Claim, _: Report) -> Entry:
+    loaded = await installation.db.read(_load, claim)
+    monitor = loaded.monitor
+    try:
+        result = await _checked(installation, claim, loaded)
+    except InputError as error:
+        result = Result(Reason.INVALID, error.message)
+    seen = observation_of(monitor.key, monitor.revision, claim.run.started_at, result)
+    with reachability_of(installation.settings.reference_targets) as reachability:
+        (seen,) = await reachability.excused([seen])
+    result.reason, result.message = seen.reason, seen.message
+    if baselines.is_plan(monitor):
+        return _of_a_flow(loaded, result)
+    return Entry(monitor.id, result, monitor.revision)
+
+
+def _load(tx: Tx, claim: Claim) -> _Loaded:
+    scope, run = claim
+    monitor = resources.get(tx, scope, "monitor", run.resource_id, archived_too=True)
+    if monitor.archived_at or monitor.definition.get("heartbeat"):
+        raise NotWantedError("the monitor was removed before its turn came")
+    if run.trigger in SCHEDULED and store.load(tx, [monitor.key])[monitor.key].paused:
+        raise NotWantedError("the monitor was paused before its turn came")
+    row = baselines.latest(tx, scope, [monitor.key]).get(monitor.key)
+    return _Loaded(monitor, Supplies(tx, scope), baselines.baseline_of(row) if row else None)
+
+
+async def _checked(installation: Installation, claim: Claim, loaded: _Loaded) -> Result:
+    (scope, run), (monitor, supplies, baseline) = claim, loaded
+    check, references = await asyncio.to_thread(made_ready, supplies, monitor)
+    folder, outlets = installation.settings.data / "projects" / scope.project, installation.outlets
+    is_plan = baselines.is_plan(monitor)
+    if is_plan and run.retry_rejected:
+        await asyncio.to_thread(forget_rejections, folder)
+    # Given an outdated baseline, the flow would advise a command that does nothing for a server.
+    usable = {monitor.id: baseline} if is_plan and baseline and comparable(baseline, check.spec) else {}
+    network, http = outlets.of(scope.organisation_name)
+    result = await engine.run(check, Context(references, network, http, outlets.browsers, usable, folder))
+    if is_plan and baseline and not usable and result.status in PASSING:
+        result.message += f"; {_EDITED}"
+    return result
+
+
+def _of_a_flow(loaded: _Loaded, result: Result) -> Entry:
+    """Built anew from the closed types, so that nothing else that a flow may come to report is ever stored."""
+    monitor, _, baseline = loaded
+    drift = _drift_of(result) if result.status is not Status.UNKNOWN else None
+    details = {
+        "drift": drift.model_dump(mode="json") if drift else None,
+        "baseline_version": baseline.version if baseline and drift else None,
+    }
+    trace = result.trace if isinstance(result, FlowResult) and result.status in PASSING else None
+    safe = Result(result.reason, result.message, duration=result.duration, details=details)
+    return Entry(monitor.id, safe, monitor.revision, trace)
+
+
+def _drift_of(result: Result) -> Drift | None:
+    drift = (result.details or {}).get("drift")
+    return Drift.model_validate(drift) if drift else None
+
+
+def _finished(tx: Tx, claim: Claim, last: Entry) -> None:
+    """Not by the bus, so that whoever sees the run finished sees its status and alerts too, and a kill loses none."""
+    (scope, run), result = claim, last.result
+    monitor = resources.get(tx, scope, "monitor", run.resource_id, archived_too=True)
+    if store.load(tx, [monitor.key])[monitor.key].paused:
+        return
+    if last.revision not in (None, monitor.revision):
+        # The run that the edit asked for was not added, since this one was under way.
+        if baselines.is_plan(monitor):
+            runs.enqueue(tx, scope, monitor, "schedule")
+        return
+    at = run.started_at or tx.now
+    is_comparable = last.trace is not None and _has_the_present_baseline(tx, scope, monitor, result)
+    if result.reason is not Reason.DRIFT or is_comparable:
+        record(tx, [observation_of(monitor.key, monitor.revision, at, result)])
+    if is_comparable:
+        plans_drift.sound(tx, scope, monitor, _drift_of(result), at)
+
+
+def _has_the_present_baseline(tx: Tx, scope: Scope, plan: Resource, result: Result) -> bool:
+    version = (result.details or {}).get("baseline_version")
+    return version is None or version == baselines.latest(tx, scope, [plan.key])[plan.key].version
+
+
+HANDLER = Handler(_execute, _finished)
