@@ -28,6 +28,13 @@ def _parse_timezone(name: str) -> None:
         raise ValueError("not a time zone such as Europe/Berlin or UTC") from None
 
 
+def check_schedule(cron: str | None, timezone: str) -> None:
+    """Raises ValueError for a reference too: those are filled in when a check runs, and a schedule comes first."""
+    _parse_timezone(timezone)
+    if cron is not None:
+        _parse_cron(cron)
+
+
 Cron = Annotated[str, accepted_by(_parse_cron)]
 Timezone = Annotated[str, accepted_by(_parse_timezone)]
 

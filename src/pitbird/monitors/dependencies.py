@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pitbird.monitors.state import RETRY_AFTER_S, State
-from pitbird.reasons import Reason, Status
+from pitbird.reasons import Status
 
 _SETTLES_IN_S = 10.0
 _LONGEST_WAIT_S = 60.0
@@ -44,5 +44,4 @@ def _is_in_doubt(dependency: State, began: float) -> bool:
     """Until it has been seen working some time into the monitor's trouble."""
     if dependency.type == "heartbeat":
         return (dependency.look_at or began) <= began + _LONGEST_WAIT_S
-    is_suspect = dependency.reason is not None and Reason(dependency.reason).status is Status.DOWN
-    return is_suspect or (dependency.checked_at or 0.0) < began + _SETTLES_IN_S
+    return dependency.has_just_failed or (dependency.checked_at or 0.0) < began + _SETTLES_IN_S

@@ -20,7 +20,7 @@ from pitbird.monitors.state import State
 from pitbird.monitors.tables import heartbeats, monitor_states, presence
 from pitbird.projects.changes import CHANGED
 from pitbird.projects.tables import resources
-from pitbird.reasons import Reason, Status
+from pitbird.reasons import Reason
 
 Signal = Literal["success", "start", "fail"]
 
@@ -130,9 +130,9 @@ def _finding(state: State, wait: Wait, now: float, is_offline: bool) -> tuple[Re
         return Reason.MISSED, f"no ping came in time; {last}"
     if wait.excused:
         return Reason.LATE, f"pitbird was away when the ping was due, and waits until {iso_time(wait.deadline)}"
-    if state.is_down and state.reason and Reason(state.reason).status is Status.DOWN:
+    if state.last_reason and state.has_just_failed:
         # Its alert was held back, by a maintenance window or a dependency.
-        return Reason(state.reason), state.message or ""
+        return state.last_reason, state.message or ""
     return None
 
 

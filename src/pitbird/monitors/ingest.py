@@ -37,9 +37,6 @@ class Ingest:
     async def keep_writing(self) -> None:
         while True:
             await self._news.wait(_ROUTINE_EVERY_S)
-            arrived, self._arrived = self._arrived, []
-            self._unwritten += await self._reachability.excused(arrived)
-            _bound(self._unwritten)
             try:
                 await self.write()
             except UnavailableError as error:
@@ -50,6 +47,10 @@ class Ingest:
                 await asyncio.sleep(_NEWS_EVERY_S)
 
     async def write(self) -> None:
+        """Raises UnavailableError, and keeps what it could not write."""
+        arrived, self._arrived = self._arrived, []
+        self._unwritten += await self._reachability.excused(arrived)
+        _bound(self._unwritten)
         while batch := self._unwritten[:_MOST_IN_A_WRITE]:
             unsettled = await self._installation.db.write(record, batch)
             del self._unwritten[: len(batch)]
@@ -59,7 +60,7 @@ class Ingest:
 
     async def write_the_rest(self) -> None:
         """There is no time left to ask the reference targets, so only good results are added."""
-        self._unwritten += (seen for seen in self._arrived if seen.reason is Reason.OK)
+        self._arrived = [seen for seen in self._arrived if seen.reason is Reason.OK]
         with suppress(UnavailableError):
             await self.write()
 

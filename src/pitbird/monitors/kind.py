@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from pitbird.checks.served import check_schedule
 from pitbird.monitors import lifecycle
 from pitbird.monitors.subjects import subject_of
 from pitbird.monitors.views import MonitorFilters, MonitorView, describe
@@ -27,6 +28,8 @@ def _vet(monitor: Monitor) -> None:
         raise ValueError("this server does not run scripts; use http, steps or flow")
     if elsewhere := [location for location in monitor.locations if location != THIS_SERVER]:
         raise ValueError(f"there is no location {elsewhere[0]!r}: checks run on this server alone, `{THIS_SERVER}`")
+    schedule = monitor.heartbeat or monitor
+    check_schedule(schedule.cron, schedule.timezone)
     if max(monitor.fail_after, monitor.recover_after) > _MOST_IN_A_ROW:
         raise ValueError(f"fail_after and recover_after can be {_MOST_IN_A_ROW} at most")
 

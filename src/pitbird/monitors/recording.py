@@ -9,18 +9,18 @@ from pitbird.db.database import Tx
 from pitbird.monitors import alerting, store
 from pitbird.monitors.results import Observation
 from pitbird.monitors.state import State, Step, accepts, advance, fresh_until, is_routine
-from pitbird.reasons import Reason, Status
+from pitbird.reasons import Reason
 from pitbird.runs.history.recording import Sample, record_samples
 
 
 def record(tx: Tx, observations: Sequence[Observation]) -> set[int]:
     """Of any projects. Returns the monitors whose next result may change something, even if it is like the last."""
-    states, samples, unsettled = store.load(tx, {seen.monitor for seen in observations}), [], set()
+    samples: list[Sample] = []
+    unsettled: set[int] = set()
     for batch in _each_monitor_once(observations):
         routine: list[dict[str, Any]] = []
         notable: dict[str, list[tuple[State, Observation]]] = defaultdict(list)
-        if samples:
-            states |= store.load(tx, (seen.monitor for seen in batch))
+        states = store.load(tx, (seen.monitor for seen in batch))
         for seen in batch:
             state = states.get(seen.monitor)
             if not state or not accepts(state, seen, tx.now):
@@ -32,7 +32,8 @@ def record(tx: Tx, observations: Sequence[Observation]) -> set[int]:
                 notable[state.project_id].append((state, seen))
         tx.execute_many(store.UPDATE_ONE, routine)
         for project, pairs in notable.items():
-            unsettled.update(state.monitor for state, _ in _judge(tx, project, pairs) if _is_unsettled(state))
+            steps = _judge(tx, project, pairs)
+            unsettled.update(state.monitor for state, _ in steps if state.is_down != state.has_just_failed)
     record_samples(tx, samples)
     return unsettled
 
@@ -70,7 +71,3 @@ def _judge(tx: Tx, project: str, pairs: Sequence[tuple[State, Observation]]) -> 
     elif any(state.reason == Reason.OFFLINE for state, _ in pairs):
         alerting.clear_offline(tx, scope)
     return steps
-
-
-def _is_unsettled(state: State) -> bool:
-    return state.is_down != (state.reason is not None and Reason(state.reason).status is Status.DOWN)

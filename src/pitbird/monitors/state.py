@@ -59,6 +59,14 @@ class State(NamedTuple):
     alerting: str = ""
     """The causes that were reported and not yet cleared, separated by spaces."""
 
+    @property
+    def last_reason(self) -> Reason | None:
+        return Reason[self.reason.upper()] if self.reason else None
+
+    @property
+    def has_just_failed(self) -> bool:
+        return self.last_reason is not None and self.last_reason.status is Status.DOWN
+
     def due_after(self, at: float) -> float:
         """The latest time at which its next check or ping is due."""
         return next_cron(self.cron, self.timezone, at) if self.cron else at + (self.every or 0.0)
@@ -78,7 +86,7 @@ Step = tuple[State, list[Turn]]
 
 def accepts(state: State, seen: Observation, now: float) -> bool:
     """Not a result of an older definition, nor one that comes twice or was overtaken."""
-    if state.paused or seen.revision != state.revision:
+    if state.paused or seen.revision < state.revision:
         return False
     last = state.checked_at
     return last is None or seen.at > last or (last > now and seen.at != last)  # Or the clock has stepped back.
@@ -104,7 +112,7 @@ def is_routine(state: State, seen: Observation) -> bool:
 
 def advance(state: State, seen: Observation) -> Step:
     state, turns = _expired(state, seen.at)
-    same_streak = state.reason is not None and _side(Reason(state.reason)) is _side(seen.reason)
+    same_streak = state.last_reason is not None and _side(state.last_reason) is _side(seen.reason)
     streak_since = min(state.streak_since, seen.at) if same_streak and state.streak_since else seen.at
     after = _counted(state._replace(streak_since=streak_since), seen.reason)._replace(
         reason=seen.reason.value,

@@ -76,10 +76,9 @@ def describe(tx: Tx, scope: Scope, settings: Settings, found: Sequence[Resource]
 
 def _of_state(state: State, now: float) -> dict[str, Any]:
     last, status = None, state.shown(now)
-    if state.reason:
-        reason, duration_ms = Reason(state.reason), round((state.duration or 0.0) * 1000, 2)
+    if reason := state.last_reason:
         last = {"status": reason.status, "reason": reason, "message": state.message, "at": state.checked_at}
-        last["duration_ms"] = duration_ms
+        last["duration_ms"] = round((state.duration or 0.0) * 1000, 2)
     since = state.since if state.status in (status, NO_DATA) else state.fresh_until
     return {"type": state.type, "status": str(status), "since": since, "last_result": last}
 

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, model_validator
 
-from pitbird.checks.served import Cron, Timezone
+from pitbird.checks.served import Cron, Timezone, check_schedule
 from pitbird.fields import Model, PositiveDuration, Text, Texts
 
 
@@ -52,6 +52,7 @@ class Maintenance(Model):
 
     @model_validator(mode="after")
     def _says_when_and_what(self) -> Self:
+        check_schedule(self.cron, self.timezone)
         given = {name for name in ("start", "end", "cron", "duration") if getattr(self, name)}
         if given not in ({"start", "end"}, {"cron", "duration"}):
             raise ValueError("needs either start and end, or cron and duration")
