@@ -1,12 +1,18 @@
 """A real server and real receivers."""
 
 import json
+import sqlite3
+import threading
+import time
+from contextlib import closing
 from uuid import uuid4
 
 from pitbird.alerts import outbox, service
+from pitbird.alerts.queues import LEASE_S
 from pitbird.alerts.troubles import Cause, Policy
 from pitbird.notify.message import Notification
 from pitbird.notify.signing import signature_headers
+from pitbird.server.storage import DATABASE_FILE
 from tests.alerts.rig import inside, trouble
 from tests.support.receivers import Hook
 from tests.support.server import eventually
@@ -19,7 +25,7 @@ def add_channels(api, **channels):
 
 
 def test_fifty_alerts_are_one_digest_on_each_channel_while_a_mail_server_never_speaks(
-    server, api, make_hook, inbox, silent_mail
+    server, api, make_hook, inbox, silent_mail, site
 ):
     hook, slack, pager, secret = make_hook(), make_hook(), make_hook(), "a signing key"
     channels = {
@@ -30,9 +36,12 @@ def test_fifty_alerts_are_one_digest_on_each_channel_while_a_mail_server_never_s
         "pager": {"pagerduty": {"routing_key": "0123456789", "url": pager.url}},
     }
     add_channels(api, **channels)
+    api.ok("POST", "/api/monitors", {"http": site.serve("/"), "every": "1s"})
     names = [f"m{n:02}" for n in range(50)]
     inside(server, api, service.report, [trouble(name, policy=Policy(tuple(channels))) for name in names])
     eventually(lambda: hook.received and slack.received and inbox.mails)
+    checks = len(site.seen)
+    eventually(lambda: len(site.seen) > checks)
     [stuck] = api.items("/api/deliveries", channel="a-silent")
     assert [one["outcome"] for one in stuck["log"]] == ["sending"]
     eventually(lambda: len(pager.received) == 50)
@@ -81,6 +90,19 @@ def test_deliveries_keep_their_id_content_and_order_through_a_refusal_a_429_and_
     assert logged["id"] == opened["delivery_id"]
     assert [one["outcome"] for one in logged["log"][-3:]] == ["failed", "interrupted", "delivered"]
     assert "refused" in logged["log"][0]["error"]
+
+
+def test_what_arrives_while_the_database_is_locked_is_not_sent_again(server, api, site):
+    is_locked = threading.Event()
+    add_channels(api, ops={"webhook": site.route("/hook", lambda request: is_locked.wait(60) and request.reply())})
+    inside(server, api, outbox.announce, ["ops"], Notification("guard.page", "Errors are at 9%"))
+    eventually(lambda: site.seen)
+    with closing(sqlite3.connect(server.data / DATABASE_FILE, timeout=60)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        is_locked.set()
+        time.sleep(LEASE_S + 1.5)  # Past the lease, and past the server's patience with a lock.
+    [delivery] = eventually(lambda: api.items("/api/deliveries", state="delivered"))
+    assert (delivery["attempts"], len(site.seen)) == (1, 1)
 
 
 def test_a_broken_channel_shows_without_its_secrets_and_catches_up_when_it_is_fixed(server, api, make_site, hook):

@@ -1,6 +1,6 @@
 """What people do with alerts: look at them, acknowledge them and resolve them."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -40,7 +40,7 @@ class Remark(Model):
 
 def list_page(tx: Tx, scope: Scope, settings: Settings, filters: AlertFilters) -> Page[AlertView]:
     scope.require("alert:view")
-    choices = {"state": filters.state, "severity": filters.severity, "cause": filters.cause}
+    choices: dict[str, list[Any]] = {"state": filters.state, "severity": filters.severity, "cause": filters.cause}
     query = scope.select(alerts).where(*(alerts.c[name].in_(values) for name, values in choices.items() if values))
     if filters.monitor is not None:
         query = query.where(alerts.c.subject_kind == "monitor", alerts.c.subject_id == filters.monitor)

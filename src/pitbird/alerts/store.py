@@ -20,8 +20,10 @@ _PLAIN = [name for name in Alert.__slots__ if name != "subject"]
 
 def alert_of(row: AnyRow) -> Alert:
     values = row._mapping
-    rules = {name: tuple(value) if isinstance(value, list) else value for name, value in row.policy.items()}
-    typed = {"cause": Cause(row.cause), "state": State(row.state), "heard": tuple(row.heard)}
+    rules: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in row.policy.items()
+    }
+    typed: dict[str, Any] = {"cause": Cause(row.cause), "state": State(row.state), "heard": tuple(row.heard)}
     subject = Subject(row.subject_kind, row.subject_id, row.name, Policy(**rules))
     return Alert(subject=subject, **{name: values[name] for name in _PLAIN} | typed)
 

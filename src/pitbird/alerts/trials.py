@@ -42,11 +42,13 @@ def _admit(tx: Tx, scope: Scope, channel: str) -> str:
     scope.require("notification:test")
     resources.get(tx, scope, "notification", channel)
     recent, this = queues.c.tests_since > tx.now - 60, scope.update(queues).where(queues.c.channel == channel)
-    counted = scope.select(queues, func.sum(queues.c.tests), func.min(queues.c.tests_since)).where(recent)
-    count, since = tx.execute(counted).one()
-    if (count or 0) >= MOST_A_MINUTE:
+    counted = scope.select(
+        queues, func.sum(queues.c.tests).label("tests"), func.min(queues.c.tests_since).label("since")
+    )
+    lately = tx.execute(counted.where(recent)).one()
+    if (lately.tests or 0) >= MOST_A_MINUTE:
         message = f"A project may send {MOST_A_MINUTE} tests a minute."
-        raise TooManyError(message, retry_after=since + 60 - tx.now)
+        raise TooManyError(message, retry_after=lately.since + 60 - tx.now)
     tx.execute(this.where(~recent).values(tests=0, tests_since=tx.now))
     audit.record(tx, scope, "notification.tested", channel)
     return str(tx.scalar(this.values(tests=queues.c.tests + 1).returning(queues.c.type)))
