@@ -4,8 +4,9 @@ import pytest
 from sqlalchemy import event
 
 from pitbird.errors import ConflictError, NotAllowedError
-from pitbird.projects import resources
+from pitbird.projects import changes, pruning, resources
 from pitbird.projects.changes import Change
+from pitbird.projects.problems import ProblemsError
 from pitbird.projects.steps import FieldChange
 from pitbird.projects.tables import events
 from pitbird.projects.tags import TaggedFilters
@@ -154,3 +155,25 @@ def test_a_tag_is_made_on_first_use_and_is_one_in_every_spelling(editor, db):
     assert editor.refused(removal(tag("X"))).code == "in_use"
     editor.apply(removal(tag("X")), removal(monitor("c")))
     assert editor.refused(monitor("d", tags=" ")).problems[0].path == ("tags",)
+
+
+def test_a_plan_is_made_again_if_the_project_has_changed_since(editor, db):
+    editor.apply(OPS)
+    home = monitor("home", notify="ops")
+    planned = editor.plan(home)
+    editor.apply(removal(OPS))
+    with db.writing() as tx, pytest.raises(ProblemsError, match="no notification"):
+        changes.apply(tx, editor.scope, [home], planned=planned)
+    planned = editor.plan(home, OPS)
+    with db.writing() as tx:
+        assert changes.apply(tx, editor.scope, [home, OPS], planned=planned) is planned
+    assert editor.row(home).definition["notify"] == ["ops"]
+
+
+def test_a_removed_tag_is_forgotten_after_the_retention_but_a_monitor_is_not(editor, db, clock):
+    editor.apply(tag("old"), tag("kept"), monitor("home"))
+    editor.apply(removal(tag("old")), removal(monitor("home")))
+    clock.now += editor.settings.retention + 1
+    with db.writing() as tx:
+        pruning.prune(tx, editor.settings)
+    assert [bool(editor.row(one)) for one in (tag("old"), tag("kept"), monitor("home"))] == [False, True, True]

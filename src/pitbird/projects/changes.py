@@ -29,12 +29,19 @@ _PERMITTED_AS = {"create": "create", "update": "update", "unchanged": "update", 
 _MOST_NAMED = 100
 
 
-def apply(tx: Tx, scope: Scope, changes: Sequence[Change | Valid], manifest: str | None = None) -> Plan:
-    """All or nothing. `manifest` comes to own what is saved; without it, a resource keeps its owner."""
+def apply(
+    tx: Tx, scope: Scope, changes: Sequence[Change | Valid], manifest: str | None = None, planned: Plan | None = None
+) -> Plan:
+    """All or nothing. `manifest` comes to own what is saved; without it, a resource keeps its owner.
+
+    `planned` is this caller's plan of the same changes. It saves the writer time, unless the project has changed since.
+    """
     # The row's lock keeps another process from changing the project between the plan and its writing.
     this_project = projects.c.id == scope.project
-    revision = tx.scalar(select(projects.c.revision).where(this_project).with_for_update()) + 1
-    planned = plan(tx, scope, validate(changes), manifest)
+    current = tx.scalar(select(projects.c.revision).where(this_project).with_for_update())
+    if not planned or planned.revision != current:
+        planned = plan(tx, scope, validate(changes), manifest)
+    revision = current + 1
     by_kind: dict[str, list[Step]] = defaultdict(list)
     for step in planned.steps:
         scope.require(f"{step.change.link.kind}:{_PERMITTED_AS[step.action]}")

@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import func
+from sqlalchemy import func, select
 
 from pitbird.accounts.scope import Scope
+from pitbird.accounts.tables import projects
 from pitbird.checks.types import TYPES, Check
 from pitbird.db.database import Tx
 from pitbird.errors import InputError, NotFoundError
@@ -39,6 +40,8 @@ class Plan(NamedTuple):
     steps: list[Step]
     """One for each change, in their order, and then one for each tag that is used for the first time."""
     rebound: dict[Link, Rebinding]
+    revision: int
+    """The project's, as it was planned against."""
 
 
 def plan(tx: Tx, scope: Scope, changes: Sequence[Valid], manifest: str | None = None) -> Plan:
@@ -59,7 +62,7 @@ def plan(tx: Tx, scope: Scope, changes: Sequence[Valid], manifest: str | None = 
     rebound = _bind(tx, scope, steps, needs, problems)
     if problems:
         raise ProblemsError(list(dict.fromkeys(problems)))
-    return Plan(steps, rebound)
+    return Plan(steps, rebound, tx.scalar(select(projects.c.revision).where(projects.c.id == scope.project)))
 
 
 def _stored(tx: Tx, scope: Scope, wanted: Sequence[Link]) -> dict[Link, Resource]:

@@ -3,17 +3,21 @@
 import asyncio
 from collections.abc import Callable
 
+from pitbird.accounts.pruning import prune as prune_accounts
 from pitbird.alerts.pruning import prune as prune_alerts
 from pitbird.db.database import Tx
 from pitbird.installation.parts import Installation
 from pitbird.installation.settings import Settings
 from pitbird.projects import events
+from pitbird.projects.pruning import prune as prune_resources
 from pitbird.runs import pruning as runs
 from pitbird.runs.history import retention as history
 
 # Each deletes one batch, and says whether more is left.
 PRUNERS: list[Callable[[Tx, Settings], bool]] = [
     events.prune,
+    prune_accounts,
+    prune_resources,
     runs.prune,
     prune_alerts,
     history.compact,
