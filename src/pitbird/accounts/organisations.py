@@ -1,23 +1,97 @@
 """Organisations, which only the operator makes, and their projects."""
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, func, select
 
+from pitbird.accounts import audit
+from pitbird.accounts.names import Name
 from pitbird.accounts.scope import Scope, system_scope
-from pitbird.accounts.tables import organisations, projects
+from pitbird.accounts.tables import members, organisations, projects
 from pitbird.db.database import Tx
+from pitbird.db.paging import Page, PageRequest, fetch_page
 from pitbird.db.tables import new_id
+from pitbird.db.views import Moment, View
+from pitbird.errors import ConflictError, NotFoundError
+from pitbird.fields import Model
 
 DEFAULT_NAME = "default"
+MOST_PROJECTS = 200
+
+_PROJECTS = select(projects, organisations.c.name.label("organisation_name")).join(organisations)
 
 
-def ensure_project(tx: Tx, organisation: str = DEFAULT_NAME, project: str = DEFAULT_NAME) -> Scope:
-    """By their names. Makes what is missing."""
-    owner = tx.scalar(select(organisations.c.id).where(organisations.c.name == organisation))
+class ProjectName(Model):
+    name: Name
+
+
+class ProjectView(View):
+    id: str
+    name: str
+    organisation_id: str
+    organisation_name: str
+    created_at: Moment
+
+
+def ensure_project(tx: Tx, organisation: str = DEFAULT_NAME, project: str | None = None) -> Scope:
+    """By their names, in any case. Makes what is missing. Without a name it is the first project, renamed or not."""
+    owner = tx.scalar(select(organisations.c.id).where(organisations.c.folded_name == organisation.casefold()))
     if not owner:
         owner = new_id("org")
-        tx.execute(organisations.insert().values(id=owner, name=organisation, created_at=tx.now))
-    found = tx.scalar(select(projects.c.id).where(projects.c.organisation_id == owner, projects.c.name == project))
-    if not found:
-        found = new_id("prj")
-        tx.execute(projects.insert().values(id=found, organisation_id=owner, name=project, created_at=tx.now))
-    return system_scope(tx, found)
+        tx.execute(organisations.insert().values(id=owner, created_at=tx.now, **_named(organisation)))
+        _add_project(tx, owner, DEFAULT_NAME, is_first=True)
+    wanted = projects.c.folded_name == project.casefold() if project else projects.c.is_first
+    return system_scope(tx, _find(tx, owner, wanted) or _add_project(tx, owner, project or DEFAULT_NAME))
+
+
+def list_projects(tx: Tx, scope: Scope, wanted: PageRequest) -> Page[ProjectView]:
+    """For a person, those of all their organisations. For a token, its own."""
+    scope.require("project:view")
+    theirs = select(members.c.organisation_id).where(members.c.user_id == scope.person)
+    within_reach = projects.c.organisation_id.in_(theirs) if scope.session else projects.c.id == scope.project
+    rows, cursor = fetch_page(tx, _PROJECTS.where(within_reach), projects.c.id, wanted)
+    return Page(items=[ProjectView.model_validate(row) for row in rows], next=cursor)
+
+
+def create_project(tx: Tx, scope: Scope, wanted: ProjectName) -> ProjectView:
+    scope.require("project:create")
+    if tx.scalar(select(func.count()).where(projects.c.organisation_id == scope.organisation)) >= MOST_PROJECTS:
+        raise ConflictError(f"An organisation can have {MOST_PROJECTS} projects.", code="too_many")
+    _check_is_free(tx, scope, wanted.name)
+    made = _add_project(tx, scope.organisation, wanted.name)
+    audit.record(tx, scope.moved_to(made), "project.created", made, name=wanted.name)
+    return project_view(tx, made)
+
+
+def rename_project(tx: Tx, scope: Scope, project: str, wanted: ProjectName) -> ProjectView:
+    scope.require("project:update")
+    is_within_reach = project == scope.project or scope.may("project:create")
+    if not (is_within_reach and _find(tx, scope.organisation, projects.c.id == project)):
+        raise NotFoundError("project", project)
+    _check_is_free(tx, scope, wanted.name, projects.c.id != project)
+    tx.execute(projects.update().where(projects.c.id == project).values(_named(wanted.name)))
+    audit.record(tx, scope.moved_to(project), "project.renamed", project, name=wanted.name)
+    return project_view(tx, project)
+
+
+def project_view(tx: Tx, project: str) -> ProjectView:
+    return ProjectView.model_validate(tx.execute(_PROJECTS.where(projects.c.id == project)).one())
+
+
+def _named(name: str) -> dict[str, str]:
+    return {"name": name, "folded_name": name.casefold()}
+
+
+def _find(tx: Tx, organisation: str, *conditions: ColumnElement[bool]) -> str | None:
+    found: str | None = tx.scalar(select(projects.c.id).where(projects.c.organisation_id == organisation, *conditions))
+    return found
+
+
+def _check_is_free(tx: Tx, scope: Scope, name: str, *conditions: ColumnElement[bool]) -> None:
+    if _find(tx, scope.organisation, projects.c.folded_name == name.casefold(), *conditions):
+        raise ConflictError(f"The name {name!r} is taken.", code="exists")
+
+
+def _add_project(tx: Tx, organisation: str, name: str, *, is_first: bool = False) -> str:
+    made = new_id("prj")
+    values = {"id": made, "organisation_id": organisation, "is_first": is_first, "created_at": tx.now}
+    tx.execute(projects.insert().values(values | _named(name)))
+    return made

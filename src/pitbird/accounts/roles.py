@@ -12,6 +12,9 @@ class Role(StrEnum):
     ADMIN = "admin"
     OWNER = "owner"
 
+    def rank(self) -> int:
+        return list(Role).index(self)
+
 
 _READ_AND_EDIT = {"view": Role.VIEWER, "create": Role.EDITOR, "update": Role.EDITOR, "delete": Role.EDITOR}
 _RUNNABLE = _READ_AND_EDIT | {"run": Role.EDITOR}
@@ -36,16 +39,24 @@ PERMISSIONS: dict[str, dict[str, Role]] = {
     "audit": {"view": Role.ADMIN},
 }
 
+ORGANISATION_WIDE = frozenset({"member:invite", "member:update", "member:delete", "project:create"})
+"""These reach beyond one project, so no token has them, and no role in a project gives them."""
+
 
 @cache
 def permissions_of(role: Role) -> frozenset[str]:
-    held = list(Role)[: list(Role).index(role) + 1]
     return frozenset(
         f"{resource}:{action}"
         for resource, actions in PERMISSIONS.items()
         for action, least in actions.items()
-        if least in held
+        if least.rank() <= role.rank()
     )
+
+
+@cache
+def permissions_in_project(role: Role, in_organisation: Role | None) -> frozenset[str]:
+    wide = permissions_of(in_organisation) & ORGANISATION_WIDE if in_organisation else frozenset()
+    return permissions_of(role) - ORGANISATION_WIDE | wide
 
 
 def least_role_for(permission: str) -> Role:

@@ -6,6 +6,7 @@ from fastapi import Depends, FastAPI
 from starlette.types import ASGIApp
 
 from pitbird import __version__
+from pitbird.api.calls import receive_callers
 from pitbird.api.errors import ErrorBody, answer_errors, with_our_refusal_of_size
 from pitbird.api.limits import Rates, check_body
 from pitbird.installation.parts import Installation
@@ -16,6 +17,8 @@ MAX_BODY = 2_000_000
 # Each name is a module of this package with a `router`.
 ROUTERS = (
     "health",
+    "accounts",
+    "accounts_signin",
     "history",
     "events",
     "metrics",
@@ -49,6 +52,7 @@ def create_app(installation: Installation, streams: Streams) -> ASGIApp:
     app.state.installation = installation
     app.state.streams = streams
     app.state.rates = Rates(installation.settings.rate_limit)
+    receive_callers(app, installation)
     answer_errors(app)
     for name in ROUTERS:
         app.include_router(import_module(f"pitbird.api.{name}").router)

@@ -4,14 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Concatenate
 
-from fastapi import Depends, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from pitbird.accounts.access import Credentials, scope_of
+from pitbird.accounts.oidc import Provider
 from pitbird.accounts.scope import Scope
-from pitbird.accounts.tokens import scope_of_token
+from pitbird.accounts.uses import TokenUses
+from pitbird.api.accounts_cookies import PROJECT_HEADER, ProjectInQuery, read_cookie, refuse_other_sites
 from pitbird.api.limits import spend
 from pitbird.db.database import Arguments, Returned, Tx
-from pitbird.errors import NotSignedInError
+from pitbird.errors import NotAllowedError, NotFoundError
 from pitbird.installation.parts import Installation
 
 _bearer = HTTPBearer(auto_error=False)
@@ -39,6 +42,13 @@ class Call:
         return await self.installation.db.write(service, self.scope, *args, **kwargs)
 
 
+def receive_callers(app: FastAPI, installation: Installation) -> None:
+    settings = installation.settings
+    app.state.token_uses = TokenUses(installation.db)
+    app.state.oidc = settings.oidc and Provider(settings.oidc, f"{settings.public_url}/api/oidc/callback")
+    app.add_middleware(ProjectInQuery)
+
+
 async def _installation(request: Request) -> Installation:
     installation: Installation = request.app.state.installation
     return installation
@@ -51,9 +61,14 @@ Installed = Annotated[Installation, Depends(_installation)]
 async def authenticate(request: Request) -> Scope:
     """A stream calls it again now and then, to learn that its caller has lost access."""
     bearer = await _bearer(request)
-    if not bearer:
-        raise NotSignedInError("Send a token as `Authorization: Bearer`.")
-    return await (await _installation(request)).db.read(scope_of_token, bearer.credentials)
+    token = bearer.credentials if bearer else None
+    given = Credentials(token, read_cookie(request, "session"), request.headers.get(PROJECT_HEADER))
+    scope = await (await _installation(request)).db.read(scope_of, given)
+    if scope.session:
+        refuse_other_sites(request)
+    else:
+        request.app.state.token_uses.note(scope.actor.id)
+    return scope
 
 
 async def _call(
@@ -61,7 +76,7 @@ async def _call(
 ) -> Call:
     try:
         scope = await authenticate(request)
-    except NotSignedInError:
+    except (NotAllowedError, NotFoundError):
         spend(request)
         raise
     spend(request, scope.actor.id)

@@ -11,6 +11,8 @@ def command() -> None:
 
 
 command.add_command(admin_accounts.token)
+command.add_command(admin_accounts.invite)
+command.add_command(admin_accounts.reset_password)
 command.add_command(admin_backups.backup)
 command.add_command(admin_backups.restore)
 command.add_command(admin_keys.rotate_key)

@@ -1,25 +1,125 @@
 """The `pitbird admin` commands that let somebody in."""
 
+import asyncio
+import sys
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from pitbird.accounts import invitations, passwords, people, signin, tokens
+from pitbird.accounts.names import parse_email, parse_name, parse_organisation_name
 from pitbird.accounts.organisations import DEFAULT_NAME, ensure_project
 from pitbird.accounts.roles import Role
-from pitbird.accounts.tokens import create_token
+from pitbird.accounts.scope import OPERATOR
 from pitbird.cli.exits import Exit
-from pitbird.cli.options import data_option
-from pitbird.cli.output import say
-from pitbird.server.storage import open_database
+from pitbird.cli.options import DURATION, Parsed, data_option, json_option
+from pitbird.cli.output import notice, print_json, say
+from pitbird.client.server import DEFAULT_URL
+from pitbird.errors import InputError, NotFoundError
+from pitbird.server.storage import DATABASE_FILE, open_database
+
+_email_argument = click.argument("email", type=Parsed("email", parse_email))
+_org_option = click.option(
+    "--org",
+    type=Parsed("name", parse_organisation_name),
+    default=DEFAULT_NAME,
+    show_default=True,
+    help="The organisation; made if it is missing.",
+)
+_role_option = click.option(
+    "--role", type=click.Choice([role.value for role in Role]), default="owner", show_default=True
+)
+_NAME = Parsed("name", parse_name)
 
 
 @click.command()
 @data_option
-@click.option("--org", default=DEFAULT_NAME, show_default=True, help="The organisation; made if it is missing.")
-@click.option("--role", type=click.Choice([role.value for role in Role]), default="owner", show_default=True)
-def token(data: Path, org: str, role: str) -> int:
+@_org_option
+@click.option("--project", type=_NAME, help="The project, if not the organisation's first; made if it is missing.")
+@_role_option
+@click.option("--name", type=_NAME, default="admin token", show_default=True, help="What the audit log calls it.")
+@click.option("--expires-in", type=DURATION, help="Such as 30d. Without it, the token lasts until it is revoked.")
+@json_option
+def token(
+    data: Path, org: str, project: str | None, role: str, name: str, expires_in: float | None, as_json: bool
+) -> int:
     """Print a new API token."""
+    if expires_in is not None and expires_in < 1:
+        raise InputError("--expires-in takes at least 1s. Leave it out for a token that does not expire.")
+    wanted = tokens.TokenRequest(name=name, role=Role(role), expires_in=expires_in)
     with open_database(data) as database, database.writing() as tx:
-        made = create_token(tx, ensure_project(tx, org), "admin token", Role(role))
-    say(made)
+        scope = replace(ensure_project(tx, org, project), actor=OPERATOR)
+        made = tokens.issue_token(tx, scope, wanted)
+    if as_json:
+        print_json(made.model_dump(mode="json") | {"organisation_id": scope.organisation, "project_id": scope.project})
+    else:
+        say(made.token)
     return Exit.OK
+
+
+@click.command()
+@_email_argument
+@data_option
+@_org_option
+@_role_option
+@click.option(
+    "--public-url",
+    envvar="PITBIRD_PUBLIC_URL",
+    default=DEFAULT_URL,
+    show_default=True,
+    help="What the link starts with.",
+)
+@json_option
+def invite(email: str, data: Path, org: str, role: str, public_url: str, as_json: bool) -> int:
+    """Print a link that makes EMAIL a member, such as a new organisation's first owner."""
+    _require_database(data)
+    wanted = invitations.InvitationRequest(email=email, role=Role(role))
+    with open_database(data) as database, database.writing() as tx:
+        scope = replace(ensure_project(tx, org), actor=OPERATOR)
+        made = invitations.invite(tx, scope, public_url.rstrip("/"), wanted)
+    if as_json:
+        print_json(made.model_dump(mode="json"))
+    else:
+        say(made.link)
+        notice("It works once, for 7 days: POST /api/invitation/accept takes what follows its # as `secret`.")
+    return Exit.OK
+
+
+@click.command("reset-password")
+@_email_argument
+@data_option
+@json_option
+def reset_password(email: str, data: Path, as_json: bool) -> int:
+    """Set EMAIL's password, from a prompt or from standard input, and end their sessions."""
+    _require_database(data)
+    with open_database(data) as database:
+        with database.reading() as tx:
+            if not people.find_person(tx, email):
+                raise NotFoundError("account", email)
+        password_hash = asyncio.run(passwords.hash_password(_new_password()))
+        with database.writing() as tx:
+            signin.reset_password(tx, email, password_hash)
+    if as_json:
+        print_json({"email": email})
+    else:
+        say(f"{email} has a new password, and is signed out everywhere.")
+    return Exit.OK
+
+
+def _require_database(data: Path) -> None:
+    if not (data / DATABASE_FILE).is_file():
+        raise InputError(f"There is no database in {data}. Name the server's folder with --data.", code="no_database")
+
+
+def _new_password() -> str:
+    try:
+        if sys.stdin.isatty():
+            typed = click.prompt("New password", hide_input=True, confirmation_prompt=True, err=True)
+        else:
+            typed = sys.stdin.buffer.readline(8 * passwords.LONGEST).decode("utf-8-sig").rstrip("\r\n")
+        return passwords.parse_new_password(typed)
+    except UnicodeDecodeError:
+        raise InputError("The password on standard input is not UTF-8.") from None
+    except ValueError as error:
+        raise InputError(f"Nothing was changed: {error}.") from None

@@ -1,6 +1,7 @@
 """`pitbird serve`."""
 
 import logging
+import os
 import socket
 from typing import Any
 
@@ -13,7 +14,7 @@ from pitbird.cli.options import DURATION, Parsed, data_option
 from pitbird.cli.output import notice
 from pitbird.egress.urls import host_and_port, parse_url
 from pitbird.errors import InputError
-from pitbird.installation.settings import Settings, parse_allowed_range
+from pitbird.installation.settings import OidcClient, Settings, parse_allowed_range, parse_provider_url
 
 
 @click.command(context_settings={"auto_envvar_prefix": "PITBIRD", "show_default": True})
@@ -21,7 +22,11 @@ from pitbird.installation.settings import Settings, parse_allowed_range
 @key_file_option
 @click.option("--host", default="127.0.0.1", help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8470, help="The port to listen on.")
-@click.option("--public-url", help="Where people and jobs reach this server, if not at its host and port.")
+@click.option(
+    "--public-url",
+    type=Parsed("url", lambda text: parse_url(text).text),
+    help="Where people and jobs reach this server, if not at its host and port.",
+)
 @click.option(
     "--allow-private",
     type=Parsed("[org=]cidr", parse_allowed_range),
@@ -40,17 +45,30 @@ from pitbird.installation.settings import Settings, parse_allowed_range
 @click.option("--retention", type=DURATION, default="400d", help="How long history, alerts and the audit log are kept.")
 @click.option("--max-running", type=click.IntRange(1, 1000), default=4, help="Manual runs of one project at a time.")
 @click.option("--max-queued", type=click.IntRange(1, 10000), default=100, help="Manual runs of one project that wait.")
+@click.option("--oidc-issuer", type=Parsed("url", parse_provider_url), help="An OpenID Connect provider to sign in at.")
+@click.option("--oidc-client-id", help="Our id there. The secret comes from PITBIRD_OIDC_CLIENT_SECRET.")
 def command(host: str, port: int, public_url: str | None, **others: Any) -> int:
     """Run monitors, alerts and the API in one process. Each option has a PITBIRD_* variable."""
     from pitbird.server.serving import serve
 
+    others["oidc"] = _oidc_client(others.pop("oidc_issuer"), others.pop("oidc_client_id"))
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     with _listener(host, port) as listener:
         own_url = f"http://{host_and_port(host, listener.getsockname()[1])}"
         settings = Settings(public_url=(public_url or own_url).rstrip("/"), **others)
         greeting = f"pitbird is listening on {own_url}, with its data in {settings.data}"
-        uvloop.run(serve(settings, listener, lambda: notice(greeting)))
+        uvloop.run(serve(settings, listener, lambda more: notice(f"{greeting}\n{more}" if more else greeting)))
     return Exit.OK
+
+
+def _oidc_client(issuer: str | None, client_id: str | None) -> OidcClient | None:
+    # Taken out, so that no browser or other child process inherits it.
+    secret = os.environ.pop("PITBIRD_OIDC_CLIENT_SECRET", "").strip()
+    if issuer and client_id:
+        return OidcClient(issuer, client_id.strip(), secret)
+    if issuer or client_id:
+        raise InputError("--oidc-issuer and --oidc-client-id go together.")
+    return None
 
 
 def _listener(host: str, port: int) -> socket.socket:

@@ -1,12 +1,12 @@
 """What the operator decides."""
 
-from dataclasses import dataclass
-from ipaddress import IPv4Network, IPv6Network, ip_network
+from dataclasses import dataclass, field
+from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from pathlib import Path
 from typing import NamedTuple
 
 from pitbird.egress.policy import AddressPolicy
-from pitbird.egress.urls import Url
+from pitbird.egress.urls import Url, parse_url
 
 
 class AllowedRange(NamedTuple):
@@ -21,6 +21,23 @@ def parse_allowed_range(text: str) -> AllowedRange:
         return AllowedRange(ip_network(network.strip(), strict=False), organisation.strip().casefold() or None)
     except ValueError:
         raise ValueError(f"expected a range such as 10.0.0.0/8, or ORG=10.0.0.0/8, got {text!r}") from None
+
+
+def parse_provider_url(text: str) -> str:
+    """Whoever can change an OIDC provider's answers can sign in as anybody."""
+    origin = parse_url(text).origin
+    is_local = ip_address(origin.host).is_loopback if origin.is_address else origin.host == "localhost"
+    if origin.scheme != "https" and not is_local:
+        raise ValueError("expected an https:// URL; http:// is only for this machine")
+    return text.strip()
+
+
+@dataclass(frozen=True, slots=True)
+class OidcClient:
+    issuer: str
+    id: str
+    secret: str = field(repr=False)
+    """Empty for a public client."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +58,7 @@ class Settings:
     """For each project, of the runs that were asked for."""
     reference_targets: tuple[Url, ...] = ()
     """If these fail too, a failing monitor is the fault of this server's own network."""
+    oidc: OidcClient | None = None
 
     def policy_for(self, organisation: str) -> AddressPolicy:
         whose = (None, organisation.casefold())

@@ -8,6 +8,7 @@ from contextlib import aclosing, contextmanager
 import uvicorn
 from starlette.types import ASGIApp
 
+from pitbird.accounts import setup
 from pitbird.api.app import create_app
 from pitbird.bus.local import LocalBus
 from pitbird.installation.outlets import Outlets
@@ -40,14 +41,15 @@ class _WebServer(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-async def serve(settings: Settings, listener: socket.socket, ready: Callable[[], None]) -> None:
+async def serve(settings: Settings, listener: socket.socket, ready: Callable[[str | None], None]) -> None:
+    """`ready` is given what the operator should be told, if anything."""
     bus = LocalBus()
     with exclusive_use(settings.data), open_database(settings.data, bus.signal, key_file=settings.key_file) as database:
         database.vault.open()
         async with aclosing(Outlets(settings)) as outlets, asyncio.TaskGroup() as tasks:
             installation = Installation(settings, database, bus, outlets, Vitals())
             web = _WebServer(installation)
-            ready()
+            ready(await database.write(setup.renew_link, settings.public_url))
             loops = [tasks.create_task(keep_running(name, loop, installation)) for name, loop in LOOPS.items()]
             await web.serve([listener])
             for loop in loops:

@@ -1,0 +1,104 @@
+"""The ways in, which anybody may call, and what a person does with their own session."""
+
+import re
+from typing import Annotated
+from urllib.parse import quote, unquote
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import RedirectResponse
+
+from pitbird.accounts import identities, invitations, oidc, sessions, setup, signin
+from pitbird.accounts.access import Whoami
+from pitbird.accounts.credentials import new_secret
+from pitbird.api.accounts_cookies import Visiting, read_cookie, set_cookie, visitor_of, welcome
+from pitbird.api.calls import Caller, Installed
+from pitbird.errors import NotFoundError
+
+router = APIRouter(prefix="/api", tags=["sign-in"])
+
+# A browser reads `//host` and `/\host` as another site, and drops tabs and line breaks first.
+_OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]*")
+
+_FromProvider = Annotated[str, Query(max_length=8000)]
+
+
+@router.post("/setup", status_code=201)
+async def set_up(
+    request: Request, response: Response, installation: Installed, visitor: Visiting, body: setup.Setup
+) -> Whoami:
+    return welcome(request, response, await setup.set_up(installation.db, visitor, body))
+
+
+@router.post("/sign-in")
+async def sign_in(
+    request: Request, response: Response, installation: Installed, visitor: Visiting, body: signin.SignIn
+) -> Whoami:
+    return welcome(request, response, await signin.sign_in(installation.db, visitor, body))
+
+
+@router.post("/invitation/preview")
+async def preview_invitation(
+    installation: Installed, _: Visiting, body: invitations.InvitationSecret
+) -> invitations.Offer:
+    return await installation.db.read(invitations.offer, body.secret)
+
+
+@router.post("/invitation/accept")
+async def accept_invitation(
+    request: Request, response: Response, installation: Installed, visitor: Visiting, body: invitations.Acceptance
+) -> Whoami:
+    return welcome(request, response, await invitations.accept(installation.db, visitor, body))
+
+
+@router.get("/oidc/start", status_code=303, response_class=RedirectResponse)
+async def start_oidc(
+    request: Request,
+    _: Visiting,
+    next: Annotated[str, Query(max_length=1000, description="A path on this server, to go to afterwards.")] = "/",
+) -> RedirectResponse:
+    secret = new_secret()
+    response = RedirectResponse(await _provider(request).authorization_url(secret), 303)
+    set_cookie(request, response, "oidc", f"{secret}.{quote(_own_path(next), safe='')}")
+    return response
+
+
+@router.get("/oidc/callback", status_code=303, response_class=RedirectResponse)
+async def finish_oidc(
+    request: Request, installation: Installed, visitor: Visiting, state: _FromProvider = "", code: _FromProvider = ""
+) -> RedirectResponse:
+    provider = _provider(request)
+    if not code:
+        raise oidc.refusal("it was cancelled or denied there")
+    secret, _, path = (read_cookie(request, "oidc") or "").partition(".")
+    signed_in = await identities.sign_in_as(installation.db, visitor, await provider.identify(secret, state, code))
+    response = RedirectResponse(installation.settings.public_url + _own_path(unquote(path)), 303)
+    set_cookie(request, response, "oidc", None)
+    welcome(request, response, signed_in)
+    return response
+
+
+@router.post("/sign-out", status_code=204)
+async def sign_out(request: Request, response: Response, call: Caller) -> None:
+    await call.write(sessions.sign_out)
+    set_cookie(request, response, "session", None)
+
+
+@router.put("/session/project", status_code=204)
+async def choose_project(call: Caller, body: sessions.ProjectChoice) -> None:
+    await call.write(sessions.choose_project, body)
+
+
+@router.put("/password", status_code=204)
+async def change_password(request: Request, call: Caller, body: signin.PasswordChange) -> None:
+    await signin.change_password(call.installation.db, call.scope, visitor_of(request), body)
+
+
+def _provider(request: Request) -> oidc.Provider:
+    provider: oidc.Provider | None = request.app.state.oidc
+    if not provider:
+        raise NotFoundError("sign-in method", "oidc")
+    return provider
+
+
+def _own_path(path: str) -> str:
+    return path if _OWN_PATH.fullmatch(path) else "/"

@@ -1,0 +1,1 @@
+from tests.accounts.rig import office, owner  # noqa: F401
