@@ -90,7 +90,8 @@ def pitbird(folder: Path, urls: list[str]) -> Iterator[Running]:
         def lateness() -> str:
             buckets = [(one.labels["le"], one.value) for one in samples("pitbird_check_lateness_seconds_bucket")]
             bound = next(bound for bound, count in buckets if count >= 0.99 * buckets[-1][1])
-            return f"p99 lateness under {bound} s, {sum(one.value for one in samples('pitbird_checks_skipped_total')):.0f} skipped"
+            skipped = sum(one.value for one in samples("pitbird_checks_skipped_total"))
+            return f"p99 lateness under {bound} s, {skipped:.0f} skipped"
 
         yield Running([server.process.pid], lambda: sum(one.value for one in samples("pitbird_monitor_up")), lateness)
     finally:

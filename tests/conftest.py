@@ -3,7 +3,13 @@ import os
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.support.command", "tests.support.nameserver", "tests.support.site", "tests.support.server"]
+pytest_plugins = [
+    "tests.support.command",
+    "tests.support.nameserver",
+    "tests.support.site",
+    "tests.support.server",
+    "tests.support.receivers",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")

@@ -1,7 +1,6 @@
 import pytest
 
 from tests.alerts.rig import Rig
-from tests.support.receivers import hook, inbox, make_hook, silent_mail  # noqa: F401
 
 
 @pytest.fixture
