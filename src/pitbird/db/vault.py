@@ -1,7 +1,9 @@
 """Seals secrets before they are stored. The keys are kept outside the database."""
 
+import glob
 import json
 import os
+import shutil
 import tempfile
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Collection, Iterator
@@ -75,6 +77,9 @@ class Vault:
         """And the newest."""
         kept = {*names, self.open()}
         self._write({name: key for name, key in self._in_file.items() if name in kept}, os.replace)
+        path = self.path.resolve()
+        for left in path.parent.glob(f"{glob.escape(_draft_of(path))}*"):  # By a rotation that was killed.
+            shutil.rmtree(left, ignore_errors=True)
 
     def _read(self) -> None:
         """Again only if the file is another, as after a rotation by another process."""
@@ -99,7 +104,7 @@ class Vault:
         """The draft is made for its owner alone, and is on the disk before anything is sealed with it."""
         stored = {"version": FORMAT, "keys": {name: b64encode(key).decode() for name, key in keys.items()}}
         path = self.path.resolve()
-        with self._reported("written"), tempfile.TemporaryDirectory(prefix=".keys", dir=path.parent) as folder:
+        with self._reported("written"), tempfile.TemporaryDirectory(prefix=_draft_of(path), dir=path.parent) as folder:
             handle, draft = tempfile.mkstemp(dir=folder)
             with os.fdopen(handle, "w") as file:
                 json.dump(stored, file)
@@ -124,6 +129,10 @@ class Vault:
 
 def _new_key() -> dict[str, bytes]:
     return {os.urandom(NAME_LENGTH // 2).hex(): os.urandom(_KEY_BYTES)}
+
+
+def _draft_of(path: Path) -> str:
+    return f".{path.name}.draft-"
 
 
 def _link_unless_there(draft: str, path: Path) -> None:
