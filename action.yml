@@ -49,7 +49,11 @@ inputs:
   notify:
     description: Ids of the manifest's channels, one a line.
   state:
-    description: Where records are kept. Cache it, so that a run knows what earlier ones promoted and rolled back.
+    description: Where records are kept. Without a server, cache it, so that a run knows what earlier ones did.
+  server-url:
+    description: A pitbird server, which then keeps the guard's history and lock. PITBIRD_URL by default.
+  server-token:
+    description: An editor's token for that server, from a secret. PITBIRD_TOKEN by default.
   dry-run:
     description: With true, nothing is deployed or rolled back, and nobody is paged.
     default: "false"
@@ -110,6 +114,8 @@ runs:
         INPUT_FILE: ${{ inputs.file }}
         INPUT_NOTIFY: ${{ inputs.notify }}
         INPUT_STATE: ${{ inputs.state }}
+        INPUT_SERVER_URL: ${{ inputs.server-url }}
+        INPUT_SERVER_TOKEN: ${{ inputs.server-token }}
         INPUT_DRY_RUN: ${{ inputs.dry-run }}
       run: |
         arguments=(--json)
@@ -136,6 +142,9 @@ runs:
         add state "$INPUT_STATE"
         add_lines header "$INPUT_HEADER"
         add_lines notify "$INPUT_NOTIFY"
+        if [[ -n "$INPUT_SERVER_URL" ]]; then export PITBIRD_URL="$INPUT_SERVER_URL"; fi
+        if [[ -n "$INPUT_SERVER_TOKEN" ]]; then export PITBIRD_TOKEN="$INPUT_SERVER_TOKEN"; fi
+        unset INPUT_SERVER_TOKEN
         case "$INPUT_DRY_RUN" in
           true) arguments+=(--dry-run) ;;
           false) ;;

@@ -28,7 +28,7 @@ PERMISSIONS: dict[str, dict[str, Role]] = {
     "run": {"view": Role.VIEWER},
     "alert": {"view": Role.VIEWER, "update": Role.EDITOR},
     "notification": _READ_AND_EDIT | {"test": Role.EDITOR},
-    "deployment": {"view": Role.VIEWER, "report": Role.EDITOR, "rollback": Role.EDITOR},
+    "deployment": {"view": Role.VIEWER, "report": Role.EDITOR, "rollback": Role.EDITOR, "delete": Role.EDITOR},
     "variable": _READ_AND_EDIT | {"bind": Role.ADMIN},
     "tag": _READ_AND_EDIT,
     "event": {"view": Role.VIEWER},

@@ -27,6 +27,7 @@ ROUTERS = (
     "shared_steps",
     "notifications",
     "alerts",
+    "deployments",
     "monitors",
     "runs",
     "canary_plans",

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from pitbird.canary.journal import log_retrospective, log_run, retrospective
+from pitbird.canary.reporting import reporting
 from pitbird.canary.run import Canary, Settings, noticing_failure
 from pitbird.canary.summary import Run
 from pitbird.canary.target import read_target
@@ -65,8 +66,9 @@ def command(
     sha = None if release is None else check_release(Path(), release)
     settings = Settings(target, _schedule(duration, interval, quick), max_errors, browser, sha, report_dir)
     printer, interruption = Printer(settings, as_json), Interruption()
-    with interruption.caught():
+    with interruption.caught(), reporting(settings, printer.notice) as report:
         run = watch_and_tell(settings, printer, interruption)
+        report(run)
         _keep_journal(run, printer)
         if as_json:
             print_json(run.summary())

@@ -87,6 +87,14 @@ class Actions:
         finally:
             self._watch.turn.release()
 
+    def forgo(self, reason: str) -> None:
+        """Instead of `roll_back`."""
+        try:
+            detail = f"The rollback was not run here, as {reason}"
+            self._watch.write(Acted(at=self._clock.now(), by=self._by, ok=None, detail=detail))
+        finally:
+            self._watch.turn.release()
+
     async def _run(self, ids: Ids) -> tuple[str | None, str]:
         adapter = self._plan.adapter
         if adapter.needs_target and ids.target:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pitbird.guard.controller import about, finish, lasting_blindness
-from pitbird.guard.record import Cause
+from pitbird.guard.record import Cause, PhaseName
 from pitbird.guard.state import State
 from pitbird.guard.trail import seconds_of
 from pitbird.units import format_duration, format_rate
@@ -19,7 +19,7 @@ def guard_alarms(state: State, now: float) -> Iterator[Alarm]:
     if state.finished:
         return
     if state.interrupted and state.phase not in (None, "baseline"):
-        yield Cause.INTERRUPTED, f"The guard was ended by {state.interrupted.signal}. {_at_stake(state)}"
+        yield Cause.INTERRUPTED, f"The guard was ended by {state.interrupted.signal}. {at_stake(state.phase)}"
     yield from _about_the_deploy(state)
     yield from _about_the_limits(state)
     if not (ending := finish(state, now)):
@@ -38,14 +38,14 @@ def watchdog_alarms(state: State, now: float, is_alive: bool) -> Iterator[Alarm]
     if state.finished or state.phase in (None, "baseline") or Cause.INTERRUPTED in state.paged:
         return
     if not is_alive:
-        yield Cause.DIED, f"The guard died. {_at_stake(state)}"
+        yield Cause.DIED, f"The guard died. {at_stake(state.phase)}"
         return
     is_over = state.verified or (state.acted and state.acted.ok is False)
     if is_over or (state.decided and state.decided.decision != "rollback"):
         return  # All that is left is to wait for the channels.
     deadline_s = state.header.deadline_s
     if now - state.heard_at > deadline_s + state.header.step_s:
-        yield Cause.STALLED, f"The guard has been silent for {_spell(now - state.heard_at)}. {_at_stake(state)}"
+        yield Cause.STALLED, f"The guard has been silent for {_spell(now - state.heard_at)}. {at_stake(state.phase)}"
     if state.phase != "watch":
         return
     for name, crossed in state.crossed.items():
@@ -100,12 +100,12 @@ def _why_unjudged(state: State) -> Cause | None:
     return Cause.NOT_LIVE if state.awaits_release else None
 
 
-def _at_stake(state: State) -> str:
-    if state.phase == "deploy":
+def at_stake(phase: PhaseName | None) -> str:
+    if phase == "deploy":
         return "The deploy was under way, so the release may be live, and it is unjudged."
-    if state.phase == "rollback":
+    if phase == "rollback":
         return "A rollback was begun, and nobody knows whether it ended."
-    if state.phase == "verify":
+    if phase == "verify":
         return "The rollback was run, but nobody has verified that the service recovered."
     return f"{_UNJUDGED}."
 

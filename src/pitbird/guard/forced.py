@@ -1,12 +1,13 @@
 """`pitbird guard rollback`: a person decides. It takes the same turn as a running guard, so the two never both act."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pitbird.checks.context import open_context
+from pitbird.client.server import Server, find_server
 from pitbird.egress.urls import parse_url
-from pitbird.errors import CannotTellError, InputError
+from pitbird.errors import CannotTellError, InputError, PitbirdError
 from pitbird.guard import lineage
 from pitbird.guard.clock import Clock
 from pitbird.guard.lineage import Earlier, Ids
@@ -15,6 +16,11 @@ from pitbird.guard.options import DEFAULT_MANIFEST, Options
 from pitbird.guard.plan import Plan, make_plan
 from pitbird.guard.record import Decided, Finished, spell_time
 from pitbird.guard.remembered import laid_over, recall
+from pitbird.guard.remote.calls import Calls
+from pitbird.guard.remote.forcing import leave_to_guard
+from pitbird.guard.remote.joining import SERVER_TROUBLE, shared_store, without_races
+from pitbird.guard.remote.liaison import Liaison
+from pitbird.guard.remote.store import SharedStore
 from pitbird.guard.runner import Runner
 from pitbird.guard.session import Ending, Say, conclude, repeated, stop_on_signals
 from pitbird.guard.store import Store, Watch
@@ -55,10 +61,15 @@ def plan_rollback(options: Options, say: Say) -> Forcing:
 
 async def force(forcing: Forcing, clock: Clock, say: Say, again: bool = False) -> Ending:
     plan = forcing.plan
-    opened = _open(forcing, _history(plan, say), clock.now())
+    history = _history(plan, say)
+    opened = _open_anywhere(forcing, history, clock, say)
+    if isinstance(opened, Watch):
+        return repeated(opened, "It ran on another machine")
     watch = opened.watch
     async with open_context(plan.references, baselines=plan.baselines) as context:
-        runner = Runner(plan, opened, context, clock, say, "person")
+        liaison = Liaison(plan, opened, history or History(), clock, say)
+        liaison.supersede_undeployed()
+        runner = Runner(plan, opened, liaison, context, clock, say, "person")
         stop_on_signals(runner)
         try:
             await _take_turn(watch, runner, clock, say)
@@ -81,6 +92,7 @@ async def force(forcing: Forcing, clock: Clock, say: Say, again: bool = False) -
                 await _see_through(forcing, watch, runner, clock)
         finally:
             watch.turn.release()
+            await liaison.close(lambda: runner.signal)
             watch.running.release()
     return conclude(watch, runner, say)
 
@@ -140,9 +152,44 @@ def _history(plan: Plan, say: Say) -> History | None:
         return None
 
 
-def _open(forcing: Forcing, history: History | None, now: float) -> Opened:
-    """The latest watch, unless another release has gone live since. Then, or with none, a record of its own."""
-    plan, store = forcing.plan, forcing.store
+def _open_anywhere(forcing: Forcing, history: History | None, clock: Clock, say: Say) -> Opened | Watch:
+    """A Watch is the record of a rollback that another runner's guard has carried out. The server is not a must."""
+    plan, trouble = forcing.plan, None
+    try:
+        server = find_server()
+    except PitbirdError as error:
+        server, trouble = None, error
+    try:
+        if server:
+            store = shared_store(plan, _folder_on(server, forcing), server, history or History(), clock, say)
+            while isinstance(found := without_races(lambda: _open(plan, store, history, clock.now())), Earlier):
+                if rolled_back := leave_to_guard(plan, store, found, say):
+                    return rolled_back
+            return found
+    except SERVER_TROUBLE as error:
+        trouble = error
+    if trouble:
+        say(f"{trouble.message} The rollback goes ahead with what {forcing.store.folder} knows.")
+    opened = _open(plan, forcing.store, history, clock.now())
+    assert isinstance(opened, Opened)
+    return opened
+
+
+def _folder_on(server: Server, forcing: Forcing) -> Path:
+    """A folder's name depends on the probes' URLs. If a variable for those is not set, the guard's name must do."""
+    folder = forcing.store.folder
+    if forcing.can_verify or folder.exists():
+        return folder
+    with closing(Calls(server, folder.name)) as calls:
+        guards = calls.guards_named(forcing.plan.name)
+    return folder.with_name(guards.pop()) if len(guards) == 1 and not forcing.plan.probed else folder
+
+
+def _open(plan: Plan, store: Store, history: History | None, now: float) -> Opened | Earlier:
+    """The latest watch, unless another release has gone live since. Then, or with none, a record of its own.
+
+    An Earlier is one that a guard on another machine is running.
+    """
     live = history.live if history else None
     name = plan.release if "release" in plan.options.settings else None
     with store.starting():
@@ -150,10 +197,15 @@ def _open(forcing: Forcing, history: History | None, now: float) -> Opened:
         # A guard that got no further than its baseline has deployed nothing, so the release before it is meant.
         latest = next((each for each in earlier if each.record.phase != "baseline"), None)
         for each in earlier[: earlier.index(latest) if latest else None]:
-            supersede(store.watch(each.key), now, "a person forced a rollback before the deploy")
+            if not each.is_remote:
+                supersede(store.watch(each.key), now, "a person forced a rollback before the deploy")
         meant = lineage.rolled_back(earlier, Ids(name=name))
         if meant := meant or (latest if latest and _is_current(latest, name, history, now) else None):
-            return Opened(store, store.watch(meant.key), [each for each in earlier if each is not meant])
+            is_free = isinstance(store, SharedStore) and not meant.is_running
+            watch = store.take(meant) if is_free else None
+            if meant.is_remote and not watch:
+                return meant
+            return Opened(store, watch or store.watch(meant.key), [each for each in earlier if each is not meant])
         plan.guard = plan.guard.model_copy(update={"deploy": None})
         ids = replace(with_way_back(plan, Ids(name=name, suspect=live), history or History(), earlier), suspect=live)
         _require_target(plan, ids)
@@ -207,7 +259,7 @@ async def _act(plan: Plan, watch: Watch, runner: Runner, clock: Clock) -> None:
     until = clock.now() + _DEPLOY_STOPS_S
     while is_deploying and not watch.state().deployed and clock.now() < until:
         await clock.sleep(_GLANCE_S)
-    await runner.actions.roll_back()
+    await runner.roll_back()
 
 
 async def _follow_guard(watch: Watch, runner: Runner, clock: Clock) -> None:

@@ -6,9 +6,12 @@ from dataclasses import dataclass, replace
 
 from pitbird.guard.record import Acting, Live, Record
 from pitbird.rollback.releases import Release, Standing, standing
+from pitbird.rollback.values import ADDRESS
 
 RESUMABLE_S = 600.0
 """A watch that has been dead for longer, and for longer than its duration, is about some earlier deploy."""
+
+MOST_REMEMBERED = 200
 
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 
@@ -61,6 +64,10 @@ class Earlier:
     record: Record
     is_running: bool
     heard_at: float
+    is_remote: bool = False
+    """It is known from the server. Its key is then its id there, and its record only an outline."""
+    is_claimed: bool = False
+    """It has told the server that it is about to roll back."""
 
     @property
     def rollback(self) -> Acting | None:
@@ -73,6 +80,11 @@ class Earlier:
 
     def is_recent(self, now: float) -> bool:
         return self.is_running or now - self.heard_at <= max(RESUMABLE_S, self.record.header.duration_s)
+
+
+def is_plain(name: str) -> bool:
+    """Whether a name from the server may reach a command, which might pass it on unquoted, as `ssh` does."""
+    return bool(re.fullmatch(ADDRESS, name)) and ".." not in name
 
 
 def same_name(one: str, other: str) -> bool:

@@ -5,17 +5,19 @@ import platform
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from hashlib import sha256
+from hashlib import pbkdf2_hmac, sha256
 from pathlib import Path
 
 from pitbird.checks.types import DEFAULT_TIMEOUT
+from pitbird.client.server import TOKEN_VARIABLE
 from pitbird.errors import CannotTellError, InputError
 from pitbird.guard import lineage
+from pitbird.guard.clock import Clock
 from pitbird.guard.controller import finish
 from pitbird.guard.lineage import Earlier, Ids
 from pitbird.guard.pace import step_for
 from pitbird.guard.plan import Plan
-from pitbird.guard.record import FORMAT, VERSION, Actor, Decided, Missed, Started
+from pitbird.guard.record import FORMAT, VERSION, Actor, Decided, Missed, Record, Started, read_record
 from pitbird.guard.store import Store, Watch
 from pitbird.rollback.process import capture
 from pitbird.rollback.releases import History, Release
@@ -23,6 +25,7 @@ from pitbird.rollback.values import UnreadableError
 from pitbird.units import format_duration, format_rate
 from pitbird.workspace import local_folder
 
+_SLOW_ROUNDS = 600_000
 _COMMIT_VARIABLES = ("GITHUB_SHA", "CI_COMMIT_SHA")
 _VARIABLE = re.compile(r"\$\{?(\w+)")
 _NEEDS_TARGET = re.compile(r"\$(?:PITBIRD_ROLLBACK_TO\b|\{PITBIRD_ROLLBACK_TO\})")
@@ -35,6 +38,17 @@ class Opened:
     earlier: list[Earlier]
     """The guard's other watches, newest first."""
     is_resumed: bool = False
+    promoted: Record | None = None
+    """Of the last promoted watch, if it will be the baseline."""
+
+
+@dataclass(frozen=True, slots=True)
+class Undone:
+    """The watch that has already rolled this release back."""
+
+    store: Store
+    earlier: Earlier
+    watch: Watch
 
 
 def state_folder(given: Path | None) -> Path:
@@ -60,21 +74,28 @@ def identify(plan: Plan, history: History) -> Ids:
     return Ids(name=plan.release, suspect=suspect, deploy_mark=_deploy_mark(plan), machine=machine)
 
 
-def open_watch(plan: Plan, ids: Ids, history: History, now: float) -> Opened | Earlier:
-    """An Earlier is the watch that has already rolled this release back."""
-    store = store_of(plan)
+def open_watch(
+    plan: Plan, store: Store, ids: Ids, history: History, clock: Clock, *, knows_all: bool = True
+) -> Opened | Undone:
+    """Without `knows_all`, the way back may be known elsewhere, so the lack of one is no mistake of the user's."""
     if plan.options.dry_run:
         earlier = store.earlier()
-        ids = with_way_back(plan, ids, history, earlier)
-        return Opened(store, store.create(header_of(plan, ids, now), ids, store.folder.parent / "dry-runs"), earlier)
+        ids = with_way_back(plan, ids, history, earlier, insists=knows_all)
+        watch = store.create(header_of(plan, ids, clock.now()), ids, store.folder.parent / "dry-runs")
+        return Opened(store, watch, earlier, promoted=_promoted(plan, store, earlier))
     with store.starting():
         earlier = store.earlier()
-        if (same := lineage.unfinished(earlier, ids, now)) and (watch := _taken_over(plan, store, same, now)):
-            return Opened(store, watch, earlier[1:], is_resumed=True)
+        same = lineage.unfinished(earlier, ids, clock.now())
+        if same and store.is_alive(same):
+            raise _watched_already(store, same)
+        if same and _can_resume(plan, same):
+            promoted = _promoted(plan, store, earlier, same.record.header)
+            return Opened(store, _taken_over(store, same, clock), earlier[1:], True, promoted)
         if undone := lineage.rolled_back(earlier, ids):
-            return undone
-        ids = with_way_back(plan, replace(ids, began_in_rollback=lineage.is_rolling_back(earlier)), history, earlier)
-        return Opened(store, store.create(header_of(plan, ids, now), ids), earlier)
+            return Undone(store, undone, store.watch_of(undone))
+        ids = replace(ids, began_in_rollback=lineage.is_rolling_back(earlier))
+        ids, promoted = with_way_back(plan, ids, history, earlier, insists=knows_all), _promoted(plan, store, earlier)
+        return Opened(store, store.create(header_of(plan, ids, clock.now()), ids), earlier, promoted=promoted)
 
 
 def supersede(watch: Watch, now: float, reason: str) -> bool:
@@ -91,7 +112,7 @@ def supersede(watch: Watch, now: float, reason: str) -> bool:
     return True
 
 
-def with_way_back(plan: Plan, ids: Ids, history: History, earlier: list[Earlier]) -> Ids:
+def with_way_back(plan: Plan, ids: Ids, history: History, earlier: list[Earlier], *, insists: bool = True) -> Ids:
     """Raises InputError if a platform would have nothing to go back to, unless this is its first deploy."""
     deploys, live = plan.guard.deploy is not None, history.live
     promoted = lineage.last_promoted(earlier, other_than=ids)
@@ -106,10 +127,12 @@ def with_way_back(plan: Plan, ids: Ids, history: History, earlier: list[Earlier]
         target = promoted.release if promoted else None
         if plan.adapter.needs_target:
             target = target and history.find(target.content)
+        elif target and promoted and promoted.is_remote and not lineage.is_plain(target.id):
+            target = None
     is_first = plan.adapter.reads_live and live is None and target is None
     if deploys:
         return replace(ids, target=target, before=live, is_first=is_first)
-    if plan.adapter.needs_target and not (target or is_first or (live and live.is_rollback)):
+    if insists and plan.adapter.needs_target and not (target or is_first or (live and live.is_rollback)):
         raise InputError(_no_way_back(plan, history), code="no_rollback")
     known = (plan.rollback_to, promoted and promoted.ids.name)
     old = tuple(dict.fromkeys(name for name in known if name))
@@ -184,16 +207,29 @@ def warnings(plan: Plan, opened: Opened) -> Iterator[str]:
             yield f"If {each.name} hangs, that shows only after its timeout of {format_duration(each.check.timeout)}."
 
 
-def _taken_over(plan: Plan, store: Store, same: Earlier, now: float) -> Watch | None:
-    watch = store.watch(same.key)
-    if not watch.running.take(wait_s=0.5):
-        raise CannotTellError(f"Another guard is watching this release already. See {watch.file.path}.", code="locked")
+def _can_resume(plan: Plan, same: Earlier) -> bool:
     header = same.record.header
-    if not same.rollback and (header.feeds != plan.feeds or header.deploys != (plan.guard.deploy is not None)):
-        watch.running.release()
-        return None
-    watch.write(Missed(at=now, seconds=round(max(now - same.heard_at, 0), 3)))
+    is_alike = header.feeds == plan.feeds and header.deploys == (plan.guard.deploy is not None)
+    return bool(same.rollback or is_alike)
+
+
+def _taken_over(store: Store, same: Earlier, clock: Clock) -> Watch:
+    if not (watch := store.take(same)):
+        raise _watched_already(store, same)
+    watch.write(Missed(at=clock.now(), seconds=round(max(clock.now() - same.heard_at, 0), 3)))
     return watch
+
+
+def _watched_already(store: Store, same: Earlier) -> CannotTellError:
+    where = f"{same.key} on the server" if same.is_remote else store.watch(same.key).file.path
+    return CannotTellError(f"Another guard is watching this release already. See {where}.", code="locked")
+
+
+def _promoted(plan: Plan, store: Store, earlier: list[Earlier], resumed: Started | None = None) -> Record | None:
+    """Read now, so that the watch never waits for it."""
+    measures = resumed.baseline_s if resumed else plan.guard.deploy and plan.guard.baseline
+    last = None if measures else lineage.last_promoted(earlier)
+    return read_record(store.watch_of(last).file.path) if last else None
 
 
 def _deploy_mark(plan: Plan) -> str:
@@ -202,6 +238,9 @@ def _deploy_mark(plan: Plan) -> str:
     _, commit = capture(["git", "rev-parse", "HEAD"], plan.site, timeout=5)
     command = plan.guard.deploy.text if plan.guard.deploy else ""
     marks = [command, commit, *map(plan.site.variable, (*_COMMIT_VARIABLES, *_VARIABLE.findall(command)))]
+    if os.environ.get(TOKEN_VARIABLE, "").strip():
+        # It goes to the server, and a variable may be a password: guessing that from the mark must be slow.
+        return pbkdf2_hmac("sha256", repr(marks).encode(), plan.key.encode(), _SLOW_ROUNDS).hex()[:12]
     return sha256(repr(marks).encode()).hexdigest()[:12]
 
 

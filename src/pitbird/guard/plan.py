@@ -1,5 +1,6 @@
 """Everything that a guard will need, made ready at the start, so that nothing proves wrong during an incident."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from pitbird.checks.baselines import baselines_for
 from pitbird.checks.engine import prepare
 from pitbird.checks.http import Call, Http, call_for
 from pitbird.checks.types import Check
+from pitbird.client.server import TOKEN_VARIABLE
 from pitbird.drift.baselines import Baseline
 from pitbird.egress.urls import Url
 from pitbird.errors import InputError
@@ -110,6 +112,7 @@ def make_plan(options: Options) -> Plan:
     found = manifest_of(options)
     guard, manifest = guard_of(options, found), found or Manifest()
     references = local_references(manifest.variables, (options.file or DEFAULT_MANIFEST).parent)
+    references.masker.add(os.environ.get(TOKEN_VARIABLE, "").strip())
     plan = Plan(options, guard, references, "the URL" if options.is_url else options.target)
     if guard.url:
         with plan.noting_problems():
@@ -213,7 +216,10 @@ def _usable(channel: Channel, user: str, plan: Plan) -> Channel:
 
 def _add_rollback(plan: Plan) -> None:
     guard, references = plan.guard, plan.references
-    env: dict[str, str] = {}
+    scripts = filter(None, (guard.deploy, guard.rollback.live, guard.rollback.command))
+    # A command gets the server's token only by naming it: tools that fail like to print their environment.
+    is_withheld = TOKEN_VARIABLE in os.environ and not any(TOKEN_VARIABLE in each.text for each in scripts)
+    env = {TOKEN_VARIABLE: ""} if is_withheld else {}
     with plan.noting_problems():
         env |= _environment(guard.deploy, "The deploy command", references)
     env |= _environment(guard.rollback.live, "The `live` command", references)

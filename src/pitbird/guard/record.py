@@ -360,7 +360,7 @@ class RecordFile:
 
     def append(self, *events: Event) -> None:
         """One write, which is on the disk when this returns."""
-        text = b"".join(_line_of(event) for event in events)
+        text = b"".join(line_of(event) for event in events)
         with self.path.open("ab+", buffering=0) as file:
             size = file.seek(0, os.SEEK_END)
             is_torn = size and os.pread(file.fileno(), 1, size - 1) != b"\n"
@@ -428,6 +428,14 @@ def is_record(path: Path) -> bool:
     return header is not None and header.get("format") == FORMAT
 
 
+def event_of(data: dict[str, Any]) -> Event:
+    """Raises ValueError for what no record of this version holds."""
+    kind = _KINDS.get(str(data.get("event")))
+    if kind is None or (kind is Started and data.get("version") != VERSION):
+        raise ValueError("not an event of this version")
+    return kind.model_validate(data)
+
+
 def _parse(line: bytes) -> dict[str, Any] | None:
     try:
         data = from_json(line.removeprefix(codecs.BOM_UTF8))
@@ -436,7 +444,7 @@ def _parse(line: bytes) -> dict[str, Any] | None:
     return data if isinstance(data, dict) else None
 
 
-def _line_of(event: Event) -> bytes:
+def line_of(event: Event) -> bytes:
     data = event.model_dump()
     if isinstance(event, Reading):
         data["samples"] = {name: sample.model_dump(exclude_defaults=True) for name, sample in event.samples.items()}

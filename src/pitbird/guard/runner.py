@@ -16,7 +16,8 @@ from pitbird.guard.narration import Narrator
 from pitbird.guard.opening import Opened, bar_of, supersede, with_way_back
 from pitbird.guard.pages import Pager
 from pitbird.guard.plan import Plan
-from pitbird.guard.record import Acted, Actor, Decided, Deployed, Event, Interrupted, Phase, read_record
+from pitbird.guard.record import Acted, Actor, Decided, Deployed, Event, Interrupted, Phase
+from pitbird.guard.remote.liaison import Liaison
 from pitbird.guard.state import State
 
 _LIVE_EVERY_S = 15.0
@@ -28,13 +29,15 @@ class Runner:
         self,
         plan: Plan,
         opened: Opened,
+        liaison: Liaison,
         context: Context,
         clock: Clock,
         say: Callable[[str], None],
         by: Actor = "guard",
     ) -> None:
         self._plan, self._watch, self._earlier, self._clock, self._by = plan, opened.watch, opened.earlier, clock, by
-        self._store = opened.store
+        self._store, self._promoted, self._liaison = opened.store, opened.promoted, liaison
+        self._last_promoted = last_promoted(opened.earlier)
         self._feeds = Feeds(plan, self._watch, context, clock, by)
         self._narrator = Narrator(self._watch.file.read(), say)
         self._command: asyncio.Task[None] | None = None
@@ -51,6 +54,7 @@ class Runner:
         try:
             while not (state := self.narrate()).finished and not self.was_interrupted:
                 each_tick()
+                self._liaison.keep_up()
                 self.pager.page(guard_alarms(state, self._clock.now()))
                 if self._command and self._command.done():
                     await self._end_command()
@@ -58,6 +62,8 @@ class Runner:
                     await self._finish()
                 elif self.signal and self._must_stop():
                     await self._interrupt(self.signal)
+                elif self._liaison.has_news():
+                    await self._obey()
                 else:
                     await self._advance(state)
         finally:
@@ -96,7 +102,32 @@ class Runner:
                 await self._verify_a_step(state)
 
     async def _step(self) -> None:
-        await self._feeds.step(lambda: self._must_stop() or bool(self._command and self._command.done()))
+        await self._feeds.step(self._is_called_away)
+
+    def _is_called_away(self) -> bool:
+        return self._must_stop() or bool(self._command and self._command.done()) or self._liaison.has_news()
+
+    async def _obey(self) -> None:
+        """The server has word that this watch is over, or that a person wants the release rolled back."""
+        if self._plan.adapter.needs_target and self._liaison.order():
+            await self.actions.history()
+        if not self._take_turn():
+            await self._clock.sleep(_PAUSE_S)
+        elif decided := self._liaison.order():
+            self.actions.claim(decided)
+            self.actions.stop_deploy.set()
+            await self._end_command()
+            self._start(self.roll_back())
+        else:
+            self._watch.write(*filter(None, [self._liaison.dismissal()]))
+            self._watch.turn.release()
+
+    async def roll_back(self) -> None:
+        """Follows `actions.claim`. The server learns of it first, so that no other runner repeats it."""
+        if reason := await self._liaison.bar_to_acting():
+            self.actions.forgo(reason)
+        else:
+            await self.actions.roll_back()
 
     def _must_stop(self) -> bool:
         return bool(self.signal) and not (self._command and self._watch.known.phase == "rollback")
@@ -104,25 +135,34 @@ class Runner:
     async def _begin_deploy(self, state: State) -> None:
         # An earlier guard's rollback would undo this deploy, and its verification would take this release for the old.
         latest_s = state.header.baseline_s + self._plan.guard.rollback.timeout + state.header.verify_s
-        if not self._supersede() and state.observed_s < latest_s:
+        if not (self._supersede() and await self._liaison.clear_the_way()) and state.observed_s < latest_s:
             await self._step()
+            return
+        if self._liaison.has_news():
             return
         if (history := await self.actions.history()) is not None:
             self._watch.keep(with_way_back(self._plan, self._watch.ids, history, self._earlier))
         if await self._begin(Phase(at=self._clock.now(), phase="deploy")):
-            self._start(self.actions.deploy())
+            self._start(self._deploy())
+
+    async def _deploy(self) -> None:
+        if await self._liaison.may_deploy():
+            await self.actions.deploy()
+        else:
+            self._watch.write(Deployed(at=self._clock.now(), ok=None, detail="was not run, as the watch was over"))
 
     async def _begin_watch(self, state: State) -> None:
         plan = self._plan
         if not state.header.deploys:
             self._supersede()
+        self._liaison.supersede_earlier()
         await self.actions.read_live()
         ids, now = self._watch.ids, self._clock.now()
         if state.header.deploys and state.header.baseline_s:
             baseline = baselines.measured(state, ids.is_first, now)
         else:
-            last = last_promoted(self._earlier)
-            then = State(read_record(self._store.watch(last.key).file.path), judges=False) if last else None
+            last = self._last_promoted
+            then = State(self._promoted, judges=False) if self._promoted else None
             is_same_machine = bool(last and ids.machine and last.ids.machine == ids.machine)
             baseline = baselines.promoted(then, state, is_same_machine, now)
         can_tell = bool(plan.release_header) or (plan.adapter.reads_live and ids.suspect is None)
@@ -132,7 +172,7 @@ class Runner:
     def _supersede(self) -> bool:
         """False while an earlier guard runs or verifies a rollback that it began after this one started."""
         for position, other in enumerate(() if self._plan.options.dry_run else self._earlier):
-            if not other.record.finished and not other.rollback:
+            if not (other.record.finished or other.rollback or other.is_remote):
                 watch = self._store.watch(other.key)
                 is_told = supersede(watch, self._clock.now(), "a guard began to watch a newer release")
                 if not is_told or is_rolling_back([current := watch.as_earlier()]):
@@ -149,12 +189,12 @@ class Runner:
             self._read_live_in_time(0 if state.awaits_release else _LIVE_EVERY_S)
             return
         await self._read_live_now()
-        if not self._take_turn():
+        if not await self._liaison.may_decide(self._decide(state)) or not self._take_turn():
             return
         decided = self._decide(state)
         if decided and decided.decision == "rollback" and not state.header.dry_run:
             self.actions.claim(decided)
-            self._start(self.actions.roll_back())
+            self._start(self.roll_back())
             return
         self._watch.write(*filter(None, [decided]))
         self._watch.turn.release()

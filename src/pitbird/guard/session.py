@@ -9,12 +9,14 @@ from signal import Signals
 from pitbird.checks.context import Context, open_context
 from pitbird.guard.answers import has_arrived
 from pitbird.guard.clock import Clock
-from pitbird.guard.lineage import Earlier, Ids
-from pitbird.guard.opening import Opened, header_of, identify, open_watch, read_history, store_of, warnings
+from pitbird.guard.lineage import Ids
+from pitbird.guard.opening import Opened, Undone, header_of, identify, read_history, warnings
 from pitbird.guard.plan import Plan
 from pitbird.guard.probes import Prober
 from pitbird.guard.record import Decided, Outcome, spell_time
 from pitbird.guard.remembered import remember
+from pitbird.guard.remote.joining import create_anyway, open_anywhere
+from pitbird.guard.remote.liaison import Liaison
 from pitbird.guard.report import write_reports
 from pitbird.guard.runner import Runner
 from pitbird.guard.store import Watch
@@ -41,28 +43,28 @@ class Ending:
 async def guard(plan: Plan, clock: Clock, say: Say, watchdog: Watchdog | None) -> Ending:
     history = read_history(plan)
     ids = identify(plan, history)
-    found = open_watch(plan, ids, history, clock.now())
+    found = open_anywhere(plan, ids, history, clock, say)
     async with open_context(plan.references, baselines=plan.baselines) as context:
         if isinstance(found, Opened):
             opened = found
             for warning in warnings(plan, opened):
                 say(warning)
-        elif await _is_back(plan, found.ids, history, context, clock):
-            opened = _frozen_at_once(plan, ids, found, clock.now())
+        elif await _is_back(plan, found.earlier.ids, history, context, clock):
+            opened = _frozen_at_once(plan, ids, found, clock)
         else:
-            return repeated(
-                store_of(plan).watch(found.key), "This release is not deployed, watched or rolled back again"
-            )
-        runner = Runner(plan, opened, context, clock, say)
+            return repeated(found.watch, "This release is not deployed, watched or rolled back again")
+        liaison = Liaison(plan, opened, history, clock, say)
+        runner = Runner(plan, opened, liaison, context, clock, say)
         try:
             stop_on_signals(runner)
             if not plan.options.dry_run:
                 remember(plan, opened.store.folder, say)
             await runner.run(lambda: watchdog.attend(opened.watch) if watchdog else None)
         finally:
-            opened.watch.running.release()
             if watchdog:
                 watchdog.dismiss()
+            await liaison.close(lambda: runner.signal)
+            opened.watch.running.release()
     return conclude(opened.watch, runner, say)
 
 
@@ -122,11 +124,10 @@ async def _is_back(plan: Plan, ids: Ids, history: History, context: Context, clo
     return False
 
 
-def _frozen_at_once(plan: Plan, ids: Ids, undone: Earlier, now: float) -> Opened:
+def _frozen_at_once(plan: Plan, ids: Ids, found: Undone, clock: Clock) -> Opened:
+    undone, now = found.earlier, clock.now()
     assert undone.rollback
-    store = store_of(plan)
-    with store.starting():
-        watch = store.create(header_of(plan, ids, now), ids)
+    store, watch = create_anyway(found.store, header_of(plan, ids, now), ids)
     reason = (
         f"this release was rolled back at {spell_time(undone.rollback.at)}, yet it is live or the service is failing. "
         "A release is rolled back only once; `pitbird guard rollback` does it again"

@@ -12,14 +12,13 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from pitbird.errors import CannotTellError, InputError
-from pitbird.guard.lineage import Earlier, Ids
+from pitbird.guard.lineage import MOST_REMEMBERED, Earlier, Ids
 from pitbird.guard.record import Event, RecordFile, Started
 from pitbird.guard.state import State
 from pitbird.workspace import write_atomically
 
 VERSION = 1
 
-_MOST_REMEMBERED = 200
 _START_WAIT_S = 10.0
 _IDS = TypeAdapter(Ids)
 
@@ -40,6 +39,10 @@ class Lock:
 
     def release(self) -> None:
         self._lock.release()
+
+    @property
+    def is_ours(self) -> bool:
+        return self._lock.is_locked
 
     @property
     def is_held_elsewhere(self) -> bool:
@@ -122,7 +125,23 @@ class Store:
     def watch(self, key: str) -> Watch:
         return Watch(self.folder / key)
 
-    def earlier(self, most: int = _MOST_REMEMBERED) -> list[Earlier]:
+    def watch_of(self, earlier: Earlier) -> Watch:
+        """To read."""
+        return self.watch(earlier.key)
+
+    def is_alive(self, earlier: Earlier) -> bool:
+        """Whether its guard is running, and not just about to end."""
+        running = self.watch(earlier.key).running
+        is_free = running.take(wait_s=0.5)
+        running.release()
+        return not is_free
+
+    def take(self, earlier: Earlier) -> Watch | None:
+        """To go on with. None if its guard is running."""
+        watch = self.watch(earlier.key)
+        return watch if watch.running.take(wait_s=0.5) else None
+
+    def earlier(self, most: int = MOST_REMEMBERED) -> list[Earlier]:
         """Newest first."""
         return [self.watch(key).as_earlier() for key in self._keys()[:most]]
 

@@ -7,6 +7,7 @@ from functools import partial
 
 from pitbird.alerts.courier import keep_delivering
 from pitbird.alerts.gathering import keep_gathering
+from pitbird.deployments.silence import keep_attending
 from pitbird.errors import UnavailableError
 from pitbird.installation.parts import Installation
 from pitbird.monitors import running
@@ -34,6 +35,7 @@ LOOPS: dict[str, Loop] = {
     "alerts": keep_gathering,
     "deliveries": keep_delivering,
     "runs": partial(dispatch, {"monitor": running.HANDLER}),
+    "deployments": keep_attending,
     "pruning": keep_pruning,
 }
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pitbird.accounts.pruning import prune as prune_accounts
 from pitbird.alerts.pruning import prune as prune_alerts
 from pitbird.db.database import Tx
+from pitbird.deployments import service as deployments
 from pitbird.installation.parts import Installation
 from pitbird.installation.settings import Settings
 from pitbird.projects import events
@@ -16,6 +17,7 @@ from pitbird.runs.history import retention as history
 # Each deletes one batch, and says whether more is left.
 PRUNERS: list[Callable[[Tx, Settings], bool]] = [
     events.prune,
+    deployments.prune,
     prune_accounts,
     prune_resources,
     runs.prune,

@@ -1,0 +1,60 @@
+from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Index, Table, Text, UniqueConstraint
+
+from pitbird.db.tables import Key, Time, metadata, project_column
+
+deployments = Table(
+    "deployments",
+    metadata,
+    Column("key", Key, primary_key=True),
+    project_column(),
+    Column("id", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("release", Text),
+    Column("reported_by", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("phase", Text),
+    Column("outcome", Text),
+    Column("reason", Text),
+    # All times are by the server's clock, whatever a runner's says.
+    Column("started_at", Time, nullable=False),
+    Column("heard_at", Time, nullable=False),
+    Column("finished_at", Time),
+    Column("summary", JSON(none_as_null=True)),
+    Column("guard", Text),
+    Column("version", Key, nullable=False),
+    Column("ids", JSON(none_as_null=True)),
+    Column("outline", JSON(none_as_null=True)),
+    Column("events", Key, nullable=False, default=0),
+    Column("size", Key, nullable=False, default=0),
+    Column("holder", Text),
+    Column("is_running", Boolean, nullable=False),
+    Column("lease_s", Double, nullable=False),
+    Column("due_at", Time),
+    Column("is_overdue", Boolean, nullable=False, default=False),
+    Column("is_claimed", Boolean, nullable=False, default=False),
+    Column("is_superseded", Boolean, nullable=False, default=False),
+    Column("refuses", Text),
+    Column("ordered_by", Text),
+    Column("ordered_at", Time),
+    Column("order_taken_at", Time),
+    Column("paged_at", Time),
+    Column("paged_channels", JSON(none_as_null=True)),
+    UniqueConstraint("project_id", "id"),
+    Index(None, "project_id", "key"),
+    Index(None, "project_id", "guard", "started_at"),
+    Index(None, "due_at"),
+    Index(None, "heard_at"),
+    sqlite_autoincrement=True,
+)
+
+# A guard's record, whose header holds its version.
+deployment_events = Table(
+    "deployment_events",
+    metadata,
+    Column("deployment", Key, ForeignKey("deployments.key"), primary_key=True),
+    Column("number", Key, primary_key=True, autoincrement=False),
+    project_column(),
+    Column("event", Text, nullable=False),
+    Column("line", Text, nullable=False),
+)
