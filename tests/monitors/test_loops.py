@@ -19,6 +19,8 @@ from pitbird.monitors.reachability import Reachability
 from pitbird.monitors.results import RESULTS
 from pitbird.monitors.scheduler import keep_scheduling
 from pitbird.monitors.worker import Worker
+from pitbird.projects.tables import resources
+from pitbird.projects.variables import VARIABLE
 from pitbird.runs.tables import runs
 from pitbird.server.storage import open_database
 from tests.monitors.world import World
@@ -86,6 +88,30 @@ async def test_work_that_is_too_late_is_not_run_and_is_unknown(live, site):
     live.start(worker.keep_handing_in())
     await worker.take(Probes(time.time() - 11, [Order(state.monitor, state.revision)]))
     assert ([seen.reason for seen in await next_results()], site.seen) == (["late"], [])
+
+
+async def test_a_check_that_cannot_be_prepared_is_unknown_with_the_cause(live):
+    live.save("SHOP", VARIABLE, value="https://shop.example/", secret=False)
+    live.save("shop", http="${SHOP}")
+    # No service lets a variable go while it is in use.
+    live.do(lambda tx: tx.execute(resources.delete().where(resources.c.kind == "variable")))
+    state, worker, next_results = live.state("shop"), Worker(live.installation, 10), listen(live, RESULTS)
+    live.start(worker.keep_handing_in())
+    await worker.take(Probes(time.time(), [Order(state.monitor, state.revision)]))
+    (seen,) = await next_results()
+    assert (seen.reason, "${SHOP}" in seen.message) == ("invalid", True)
+
+
+async def test_a_monitor_that_is_edited_during_a_check_is_checked_again_after_it(live, site):
+    worker, next_results = Worker(live.installation, 10), listen(live, RESULTS)
+    live.start(worker.keep_handing_in())
+    for url in (site.route("/old", lambda request: request.hang()), site.serve("/new")):
+        live.save("shop", http=url, timeout="1s")
+        await worker.take(Probes(time.time(), [Order(live.state("shop").monitor, live.state("shop").revision)]))
+    results = await next_results()
+    results += await next_results() if len(results) < 2 else []
+    assert results[1].at >= results[0].at + 0.9
+    assert site.seen[-1].path == "/new"
 
 
 async def test_results_wait_while_the_disk_is_full_and_are_stored_afterwards(live):

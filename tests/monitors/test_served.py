@@ -1,6 +1,7 @@
 """Monitors in a real server."""
 
 import sqlite3
+import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
@@ -53,15 +54,12 @@ def test_what_this_server_cannot_do_is_refused(api, definition, message):
     assert (response.status_code, message in response.json()["error"]["message"]) == (422, True), response.text
 
 
-def test_a_changed_variable_counts_at_the_next_check_and_an_unusable_one_is_unknown(api, site):
+def test_a_changed_variable_counts_at_the_next_check(api, site):
     api.ok("POST", "/api/variables", {"id": "PAGE", "value": site.serve("/"), "secret": False})
     add(api, "shop", http="${PAGE}", every="1s", fail_after=1)
     becomes(api, "shop", "up")
     api.ok("PUT", "/api/variables/PAGE", {"value": site.url + "/gone", "secret": False})
     becomes(api, "shop", "down")
-    api.ok("PUT", "/api/variables/PAGE", {"value": "no address", "secret": False})
-    last = becomes(api, "shop", "unknown")["last_result"]
-    assert (last["reason"], "url" in last["message"]) == ("invalid", True)
 
 
 def test_a_secret_that_a_target_echoes_is_in_no_result_or_alert(api, site):
@@ -122,6 +120,22 @@ def test_a_kill_during_an_outage_gives_no_second_alert_and_one_recovery(make_ser
     hook.wait_for("alert.resolved")
     assert [len(hook.alerts(event)) for event in ("alert.opened", "alert.resolved")] == [1, 1]
     assert becomes(api, "job", "up")["late_at"] == late_at
+
+
+def test_kills_that_come_more_often_than_its_period_do_not_hide_a_dead_job(make_server, hook):
+    server = make_server()
+    api = server.client()
+    api.ok("POST", "/api/notifications", {"id": "ops", **hook.channel})
+    api.ok("GET", add(api, "job", heartbeat={"period": "5s", "grace": "1s"}, notify="ops")["ping_url"])
+
+    def is_down_after_a_kill():
+        server.kill()
+        server.start()
+        time.sleep(2)
+        return api.ok("GET", "/api/monitors/job")["status"] == "down"
+
+    eventually(is_down_after_a_kill, within=120)
+    assert [alert["monitor"] for alert in hook.wait_for("alert.opened")["alerts"]] == ["job"]
 
 
 def test_when_the_references_fail_too_monitors_are_unknown_with_one_notice(make_server, site, make_site):
