@@ -100,6 +100,15 @@ async def test_a_new_password_ends_the_other_sessions(db, office, cookie):
     assert entries[1].detail == {"email": EMAIL, "method": "password", "address": HERE.address}
 
 
+async def test_after_a_new_password_only_the_browser_that_set_it_is_familiar(db, office, cookie):
+    given = signin.SignIn(email=EMAIL, password=PASSWORD)
+    own, thiefs = [ELSEWHERE._replace(browser=(await signin.sign_in(db, HERE, given)).browser) for _ in range(2)]
+    change = signin.PasswordChange(current_password=PASSWORD, new_password="another long one")
+    await signin.change_password(db, office.scope(cookie), own, change)
+    await attempts(db, [ELSEWHERE] * 5)
+    assert [await attempt(db, visitor, "another long one") for visitor in (thiefs, own)] == ["throttled", "in"]
+
+
 async def test_a_reset_ends_sessions_and_the_pause(db, office, cookie):
     await attempts(db, [ELSEWHERE] * 5)
     await db.write(signin.reset_password, EMAIL, await passwords.hash_password("another long one"))

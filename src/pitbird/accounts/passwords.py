@@ -8,7 +8,7 @@ from functools import cache
 from threading import BoundedSemaphore
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from pitbird.errors import TooManyError
 
@@ -23,15 +23,8 @@ MOST_WAITING = 32
 _thread = ThreadPoolExecutor(1, "password")
 _places = BoundedSemaphore(MOST_WAITING)
 
-
-def parse_new_password(text: str) -> str:
-    if not SHORTEST <= len(text) <= LONGEST:
-        raise ValueError(f"a password has {SHORTEST} to {LONGEST} characters")
-    return text
-
-
 Password = Annotated[str, Field(max_length=LONGEST, repr=False)]
-NewPassword = Annotated[str, AfterValidator(parse_new_password)]
+NewPassword = Annotated[str, Field(min_length=SHORTEST, max_length=LONGEST, repr=False)]
 
 
 async def hash_password(password: str) -> str:

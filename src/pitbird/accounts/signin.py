@@ -8,7 +8,7 @@ from pitbird.accounts.passwords import NewPassword, Password, hash_password, is_
 from pitbird.accounts.people import actor_of, find_person
 from pitbird.accounts.scope import OPERATOR, STRANGER, Scope
 from pitbird.accounts.sessions import SignedIn, Visitor, end_sessions, open_session
-from pitbird.accounts.tables import familiar_places, users
+from pitbird.accounts.tables import users
 from pitbird.db.database import AnyRow, Database, Tx
 from pitbird.errors import NotAllowedError, NotFoundError, NotSignedInError, TooManyError
 from pitbird.fields import Model
@@ -43,7 +43,7 @@ async def change_password(db: Database, scope: Scope, visitor: Visitor, change: 
     attempt = await _try_password(db, visitor, scope.actor.name, change.current_password)
     if not attempt:
         raise NotAllowedError("The current password is wrong.", code="wrong_password")
-    await db.write(_change, scope, attempt, await hash_password(change.new_password))
+    await db.write(_change, scope, visitor, attempt, await hash_password(change.new_password))
 
 
 def reset_password(tx: Tx, email: str, password_hash: str) -> None:
@@ -59,7 +59,7 @@ def reset_password(tx: Tx, email: str, password_hash: str) -> None:
 def replace_password(tx: Tx, user: str, password_hash: str | None) -> None:
     """For an account that is known to be in the right hands from now on. Whoever had it before is a stranger."""
     tx.execute(users.update().filter_by(id=user).values(password_hash=password_hash, is_vouched_for=True))
-    tx.execute(familiar_places.delete().filter_by(user_id=user))
+    throttle.forget(tx, user)
     end_sessions(tx, user)
 
 
@@ -98,9 +98,10 @@ def _proven(tx: Tx, attempt: _Attempt) -> AnyRow:
     return person
 
 
-def _change(tx: Tx, scope: Scope, attempt: _Attempt, password_hash: str) -> None:
+def _change(tx: Tx, scope: Scope, visitor: Visitor, attempt: _Attempt, password_hash: str) -> None:
     person = _proven(tx, attempt)
     tx.execute(users.update().filter_by(id=person.id).values(password_hash=password_hash))
+    throttle.forget(tx, person.id, but_browser=visitor.browser)
     end_sessions(tx, person.id, but=scope.session)
     audit.record_for_account(tx, person.id, scope.actor, "password.changed")
 

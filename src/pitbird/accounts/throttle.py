@@ -69,6 +69,12 @@ def remember(tx: Tx, user: str, address: str, browser: str | None) -> str:
     return cookie
 
 
+def forget(tx: Tx, user: str, *, but_browser: str | None = None) -> None:
+    """With a new password, since whoever knew the old one may have signed in."""
+    others = familiar_places.c.hash != _browser_mark(but_browser)
+    tx.execute(familiar_places.delete().filter_by(user_id=user).where(others))
+
+
 def _counters_for(tx: Tx, email: str, network: str, browser: str | None) -> list[Counter]:
     """By a hash of the email, since people type their password there by mistake."""
     account, of_address, of_browser = hashed(email), _address_mark(network), _browser_mark(browser)

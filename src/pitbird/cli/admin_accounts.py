@@ -113,13 +113,13 @@ def _require_database(data: Path) -> None:
 
 
 def _new_password() -> str:
-    try:
-        if sys.stdin.isatty():
-            typed = click.prompt("New password", hide_input=True, confirmation_prompt=True, err=True)
-        else:
+    if sys.stdin.isatty():
+        typed: str = click.prompt("New password", hide_input=True, confirmation_prompt=True, err=True)
+    else:
+        try:
             typed = sys.stdin.buffer.readline(8 * passwords.LONGEST).decode("utf-8-sig").rstrip("\r\n")
-        return passwords.parse_new_password(typed)
-    except UnicodeDecodeError:
-        raise InputError("The password on standard input is not UTF-8.") from None
-    except ValueError as error:
-        raise InputError(f"Nothing was changed: {error}.") from None
+        except UnicodeDecodeError:
+            raise InputError("The password on standard input is not UTF-8.") from None
+    if not passwords.SHORTEST <= len(typed) <= passwords.LONGEST:
+        raise InputError(f"A password has {passwords.SHORTEST} to {passwords.LONGEST} characters. Nothing was changed.")
+    return typed
