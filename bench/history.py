@@ -183,9 +183,8 @@ def size(every: int, outages_a_day: float, monitors: int) -> None:
                 record_samples(tx, samples)
             store.now += 900
             store.tidy()
-        print(
-            f"| {every} s | {round(outages_a_day, 2)} outages a day | {(_bytes(store) - empty) / monitors / 1000:.0f} kB |"
-        )
+        each = (_bytes(store) - empty) / monitors
+        print(f"| {every} s | {round(outages_a_day, 2)} outages a day | {each / 1000:.0f} kB |")
 
 
 def _bytes(store: Store) -> int:
