@@ -23,8 +23,8 @@ MOST_WAITING = 32
 _thread = ThreadPoolExecutor(1, "password")
 _places = BoundedSemaphore(MOST_WAITING)
 
-Password = Annotated[str, Field(max_length=LONGEST, repr=False)]
-NewPassword = Annotated[str, Field(min_length=SHORTEST, max_length=LONGEST, repr=False)]
+Password = Annotated[str, Field(max_length=LONGEST)]
+NewPassword = Annotated[str, Field(min_length=SHORTEST, max_length=LONGEST)]
 
 
 async def hash_password(password: str) -> str:
