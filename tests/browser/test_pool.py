@@ -81,3 +81,25 @@ async def test_waiting_for_a_browser_neither_counts_nor_delays_other_checks(site
         await running
         assert results[0].reason == "ok" and results[0].duration < time.monotonic() - released
         await pool.close()
+
+
+async def test_a_run_that_is_cancelled_while_its_browser_starts_leaves_no_process_or_context():
+    async def use():
+        async with pool.context():
+            await asyncio.Event().wait()
+
+    def drivers():
+        return {pid for pid, command in descendants().items() if "run-driver" in command} - others.keys()
+
+    pool, others = BrowserPool(), descendants()
+    try:
+        cancelled = asyncio.create_task(use())
+        while not drivers():
+            await asyncio.sleep(0.01)
+        cancelled.cancel()
+        async with pool.context() as context, asyncio.timeout(30):
+            assert len(drivers()) == 1
+            while context.browser.contexts != [context]:
+                await asyncio.sleep(0.01)
+    finally:
+        await pool.close()

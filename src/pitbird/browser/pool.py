@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Awaitable
-from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from pitbird.browser.confinement import SWITCHES, plain_environment, proxy_settings
@@ -29,6 +29,11 @@ async def _completes(call: Awaitable[object]) -> bool:
     except Exception:  # Playwright raises a bare Exception once its process is gone.
         return False
     return True
+
+
+async def _discard(opening: Awaitable["BrowserContext"]) -> None:
+    with suppress(Exception):  # Nobody is waiting for it any more.
+        await _completes((await opening).close())
 
 
 class BrowserPool:
@@ -64,13 +69,18 @@ class _WarmBrowser:
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
         self._home = ExitStack()
+        self._discarding: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
     async def context(self, options: dict[str, Any]) -> AsyncIterator["BrowserContext"]:
-        # A browser that has died while idle is found out only by asking it, and must not cost this run.
-        context = await self._new_context(options) or await self._new_context(options)
-        if not context:
-            raise Failure(Reason.NO_BROWSER, "the browser does not answer")
+        # A start that is cut short would leave Playwright's process, or a context, that nobody knows of.
+        opening = asyncio.create_task(self._open(options))
+        try:
+            context = await asyncio.shield(opening)
+        except asyncio.CancelledError:
+            self._discarding.add(discarding := asyncio.create_task(_discard(opening)))
+            discarding.add_done_callback(self._discarding.discard)
+            raise
         try:
             yield context
         except PitbirdError:  # Not the browser's doing, and its message may be all that is left of a recording.
@@ -85,11 +95,23 @@ class _WarmBrowser:
                 self._give_up_on(context.browser)
 
     async def close(self) -> None:
+        if self._discarding:
+            await _completes(asyncio.gather(*self._discarding))
+        await self._stop()
+
+    async def _stop(self) -> None:
         """Stopping Playwright ends its browser too."""
         playwright, self._playwright, self._browser = self._playwright, None, None
         with self._home:
             if playwright:
                 await _completes(playwright.stop())
+
+    async def _open(self, options: dict[str, Any]) -> "BrowserContext":
+        # A browser that has died while idle is found out only by asking it, and must not cost this run.
+        context = await self._new_context(options) or await self._new_context(options)
+        if not context:
+            raise Failure(Reason.NO_BROWSER, "the browser does not answer")
+        return context
 
     async def _new_context(self, options: dict[str, Any]) -> "BrowserContext | None":
         browser = await self._running_browser()
@@ -118,7 +140,7 @@ class _WarmBrowser:
         program = find_browser(headed=self._headed)
         if not program:
             raise Failure(Reason.NO_BROWSER, missing_browser())
-        await self.close()
+        await self._stop()
         self._playwright, environment = await asyncio.gather(
             async_playwright().start(), asyncio.to_thread(self._home.enter_context, trusting_environment())
         )
