@@ -8,10 +8,12 @@ from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 
 from pitbird.accounts.organisations import ensure_project
 from pitbird.bus.local import LocalBus
 from pitbird.checks.result import Result
+from pitbird.db import database
 from pitbird.errors import ConflictError, NotFoundError, TooManyError
 from pitbird.installation.settings import Settings
 from pitbird.installation.vitals import Vitals
@@ -19,7 +21,7 @@ from pitbird.projects.kinds import Resource
 from pitbird.projects.tables import events, resources
 from pitbird.reasons import Reason
 from pitbird.runs import dispatcher, pruning, service
-from pitbird.runs.ending import Entry
+from pitbird.runs.ending import QUEUE, Entry
 from pitbird.runs.handlers import Handler
 from pitbird.runs.leases import LATE_AFTER_S, LEASE_S, Leases
 from pitbird.runs.service import RunFilters
@@ -55,7 +57,8 @@ class Rig:
             return function(tx, *arguments)
 
     def get(self, run_id):
-        return self.do(service.get, self.scope, run_id)
+        with self.db.reading() as tx:
+            return service.get(tx, self.scope, run_id)
 
     def claim(self, browsers=1, others=10):
         return self.do(self.leases.claim, {True: browsers, False: others})
@@ -296,3 +299,21 @@ async def test_cancelling_stops_a_run_and_frees_its_place_and_stopping_records_t
         assert stopped == [first, second]
         states = [(run.state, run.reason) for run in map(rig.get, (first, second, third))]
         assert states == [("cancelled", "interrupted"), ("finished", "interrupted"), ("queued", None)]
+
+
+async def test_a_result_waits_for_a_locked_database(tmp_path, monkeypatch, caplog):
+    async def locks_the_database(installation, claim, report):
+        lock.acquire()
+        installation.bus.signal(QUEUE)
+        return PASSED
+
+    monkeypatch.setattr(database, "_LOCKED_FOR_S", 0.05)
+    monkeypatch.setattr(dispatcher, "_ROUND_S", 0.05)
+    async with dispatching(tmp_path, locks_the_database) as rig:
+        lock = FileLock(rig.db.path.with_suffix(".write-lock"))
+        run_id = rig.enqueue("api")
+        while caplog.text.count("not available") < 3:
+            await asyncio.sleep(0.01)
+        assert rig.get(run_id).state == "running"
+        lock.release()
+        assert (await ended(rig, run_id)).status == "up"

@@ -10,7 +10,8 @@ from pitbird.monitors import plans
 from pitbird.monitors.baselines import BaselineView
 from pitbird.monitors.plans import PLAN, PlanFilters, PlanView, Promotion
 from pitbird.monitors.running import RunRequest
-from pitbird.projects import resources
+from pitbird.projects import editing, resources
+from pitbird.projects.editing import Edit
 from pitbird.runs.views import RunView
 
 router = APIRouter(prefix="/api/canary-plans", tags=["canary plans"])
@@ -24,7 +25,8 @@ async def list_canary_plans(call: Caller, filters: Annotated[PlanFilters, Query(
 @router.post("", response_model=PlanView, status_code=201)
 async def create_canary_plan(call: Caller, body: Annotated[dict[str, Any], Body()]) -> Any:
     """Takes the body of a monitor that has a `flow`."""
-    return await call.write(plans.create, call.installation.settings, body)
+    edit = Edit("create", PLAN, "", body)
+    return await call.write(editing.save, call.installation.settings, edit, await call.read(editing.vet, edit))
 
 
 @router.get("/{id}", response_model=PlanView)

@@ -20,13 +20,14 @@ from pitbird.monitors.baselines import BaselineView
 from pitbird.monitors.kind import MONITOR
 from pitbird.monitors.running import PASSING, RunRequest, made_ready
 from pitbird.monitors.views import MonitorFilters, MonitorStatus, MonitorView, describe
-from pitbird.projects import editing, resources
+from pitbird.projects import resources
 from pitbird.projects.kinds import Resource, ResourceView
 from pitbird.projects.supplies import Supplies
 from pitbird.projects.tags import TaggedFilters
 from pitbird.runs import service as runs
 from pitbird.runs.service import RunFilters
 from pitbird.runs.views import RunView, State
+from pitbird.schema.monitors import Monitor
 
 
 class PresentBaseline(BaselineView):
@@ -64,13 +65,6 @@ def get(tx: Tx, scope: Scope, plan_id: str, *, archived_too: bool = False) -> Re
 
 def show(tx: Tx, scope: Scope, settings: Settings, plan_id: str) -> ResourceView:
     return resources.views_of(tx, scope, settings, PLAN, [get(tx, scope, plan_id)])[0]
-
-
-def create(tx: Tx, scope: Scope, settings: Settings, body: dict[str, Any]) -> ResourceView:
-    scope.require("monitor:create")
-    if not body.get("flow"):
-        raise InputError("A canary plan needs a `flow`. Other monitors are made at /api/monitors.", code="invalid")
-    return editing.create(tx, scope, settings, PLAN, body)
 
 
 def trigger(tx: Tx, scope: Scope, settings: Settings, plan_id: str, wanted: RunRequest) -> RunView:
@@ -151,4 +145,11 @@ def _drift(baseline: PresentBaseline | None, last: RunView | None) -> Drift | No
     return last.drift if last.baseline_version == baseline.version else None
 
 
-PLAN = replace(MONITOR, view=PlanView, describe=_describe, filters=PlanFilters)
+def _vet(monitor: Monitor) -> None:
+    if not monitor.flow:
+        raise ValueError("a canary plan needs a `flow`; other monitors are made at /api/monitors")
+    if MONITOR.vet:
+        MONITOR.vet(monitor)
+
+
+PLAN = replace(MONITOR, vet=_vet, view=PlanView, describe=_describe, filters=PlanFilters)

@@ -68,7 +68,7 @@ def _end(tx: Tx, scope: Scope, run: AnyRow, state: State, reason: str, message: 
     values = {"state": state, "reason": reason, "message": message}
     if not tx.execute(_while_active(scope, run).values(**values, finished_at=tx.now, held_until=None)).rowcount:
         return False
-    emit(tx, scope, [RunFinished(**about(run), **values, status=Reason(reason).status)])
+    emit(tx, scope, [RunFinished(**about(run), **values, status=Reason[reason.upper()].status)])
     trim(tx, run.resource)
     tx.signal(QUEUE)
     return True

@@ -62,7 +62,7 @@ def view_of(row: AnyRow, results: list[dict[str, Any]]) -> RunView:
     only = results[0] if len(results) == 1 else {}
     return RunView(
         **row._asdict(),
-        status=Reason(row.reason).status if row.reason else None,
+        status=Reason[row.reason.upper()].status if row.reason else None,
         results=results,
         drift=only.get("drift"),
         baseline_version=only.get("baseline_version"),
