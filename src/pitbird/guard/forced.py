@@ -18,7 +18,7 @@ from pitbird.guard.record import Decided, Finished, spell_time
 from pitbird.guard.remembered import laid_over, recall
 from pitbird.guard.remote.calls import Calls
 from pitbird.guard.remote.forcing import leave_to_guard
-from pitbird.guard.remote.joining import SERVER_TROUBLE, shared_store, without_races
+from pitbird.guard.remote.joining import SERVER_TROUBLE, interruptible, shared_store, without_races
 from pitbird.guard.remote.liaison import Liaison
 from pitbird.guard.remote.store import SharedStore
 from pitbird.guard.runner import Runner
@@ -62,7 +62,8 @@ def plan_rollback(options: Options, say: Say) -> Forcing:
 async def force(forcing: Forcing, clock: Clock, say: Say, again: bool = False) -> Ending:
     plan = forcing.plan
     history = _history(plan, say)
-    opened = _open_anywhere(forcing, history, clock, say)
+    with interruptible():
+        opened = _open_anywhere(forcing, history, clock, say)
     if isinstance(opened, Watch):
         return repeated(opened, "It ran on another machine")
     watch = opened.watch

@@ -1,7 +1,8 @@
 """Opens a watch with the server's knowledge if there is a token, and decides what to do if the server is away."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -39,8 +40,9 @@ def open_anywhere(plan: Plan, ids: Ids, history: History, clock: Clock, say: Say
         if server is None:
             return open_watch(plan, local, ids, history, clock)
         try:
-            store = shared_store(plan, local.folder, server, history, clock, say)
-            return without_races(lambda: open_watch(plan, store, ids, history, clock))
+            with interruptible():
+                store = shared_store(plan, local.folder, server, history, clock, say)
+                return without_races(lambda: open_watch(plan, store, ids, history, clock))
         except SERVER_TROUBLE as error:
             trouble = error
     if plan.guard.deploy and not plan.options.dry_run and not _has_deployed(local, ids, clock.now()):
@@ -55,6 +57,16 @@ def shared_store(plan: Plan, folder: Path, server: Server, history: History, clo
     if not plan.options.dry_run:
         store.catch_up()
     return store
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """asyncio would put Ctrl-C off until the next `await`, and waiting for another runner has none."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def without_races(opening: Callable[[], Found]) -> Found:
