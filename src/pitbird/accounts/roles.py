@@ -31,6 +31,8 @@ PERMISSIONS: dict[str, dict[str, Role]] = {
     "deployment": {"view": Role.VIEWER, "report": Role.EDITOR, "rollback": Role.EDITOR, "delete": Role.EDITOR},
     "variable": _READ_AND_EDIT | {"bind": Role.ADMIN},
     "tag": _READ_AND_EDIT,
+    "guard": _READ_AND_EDIT,
+    "status_page": _READ_AND_EDIT,
     "event": {"view": Role.VIEWER},
     "metrics": {"view": Role.VIEWER},
     "token": {"view": Role.ADMIN, "create": Role.ADMIN, "delete": Role.ADMIN},

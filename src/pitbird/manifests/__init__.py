@@ -1,0 +1,1 @@
+"""Diff, deploy, pull and destroy, over every kind of resource."""

@@ -1,0 +1,22 @@
+"""The one table of every kind that a manifest can deploy."""
+
+from pitbird.alerts.channels import NOTIFICATION
+from pitbird.manifests.stored import GUARD, STATUS_PAGE
+from pitbird.monitors.kind import MONITOR
+from pitbird.monitors.maintenance import MAINTENANCE
+from pitbird.projects.kinds import Kind
+from pitbird.projects.shared_steps import SHARED_STEPS
+from pitbird.projects.tags import TAG
+from pitbird.projects.variables import VARIABLE
+
+# In the order in which they are saved and shown: each comes after those that it needs.
+KINDS: tuple[Kind, ...] = (
+    VARIABLE,
+    TAG,
+    NOTIFICATION,
+    SHARED_STEPS,
+    MONITOR,
+    MAINTENANCE,
+    STATUS_PAGE,
+    GUARD,
+)
