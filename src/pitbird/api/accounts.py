@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query
 
 from pitbird.accounts import access, audit, invitations, members, organisations, tokens
 from pitbird.api.calls import Caller
@@ -59,8 +59,7 @@ async def list_invitations(call: Caller, wanted: _Paged) -> Page[invitations.Inv
 
 
 @router.post("/invitations", status_code=201)
-async def invite(call: Caller, body: invitations.InvitationRequest, response: Response) -> invitations.NewInvitation:
-    response.headers["Cache-Control"] = "no-store"
+async def invite(call: Caller, body: invitations.InvitationRequest) -> invitations.NewInvitation:
     return await call.write(invitations.invite, call.installation.settings.public_url, body)
 
 
@@ -75,8 +74,7 @@ async def list_tokens(call: Caller, wanted: _Paged) -> Page[tokens.TokenView]:
 
 
 @router.post("/tokens", status_code=201)
-async def create_token(call: Caller, body: tokens.TokenRequest, response: Response) -> tokens.NewToken:
-    response.headers["Cache-Control"] = "no-store"
+async def create_token(call: Caller, body: tokens.TokenRequest) -> tokens.NewToken:
     return await call.write(tokens.issue_token, body)
 
 

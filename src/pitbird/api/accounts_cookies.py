@@ -28,7 +28,6 @@ def set_cookie(request: Request, response: Response, cookie: Cookie, value: str 
     """None removes it."""
     name, lasts = _name_of(request, cookie), _LASTS_S[cookie] if value else 0
     response.set_cookie(name, value or "", lasts, secure=_is_secure(request), httponly=True, samesite="lax")
-    response.headers["Cache-Control"] = "no-store"
 
 
 def welcome(request: Request, response: Response, signed_in: SignedIn) -> Whoami:

@@ -3,7 +3,8 @@
 from importlib import import_module
 
 from fastapi import Depends, FastAPI
-from starlette.types import ASGIApp
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pitbird import __version__
 from pitbird.api.calls import receive_callers
@@ -37,6 +38,10 @@ ROUTERS = (
 
 
 def create_app(installation: Installation, streams: Streams) -> ASGIApp:
+    return _never_cached(with_our_refusal_of_size(routed_app(installation, streams)))
+
+
+def routed_app(installation: Installation, streams: Streams) -> FastAPI:
     app = FastAPI(
         title="pitbird",
         version=__version__,
@@ -57,4 +62,18 @@ def create_app(installation: Installation, streams: Streams) -> ASGIApp:
     answer_errors(app)
     for name in ROUTERS:
         app.include_router(import_module(f"pitbird.api.{name}").router)
-    return with_our_refusal_of_size(app)
+    return app
+
+
+def _never_cached(app: ASGIApp) -> ASGIApp:
+    """An answer is one caller's, and a stored status would be a wrong verdict. A route may say otherwise."""
+
+    async def marked(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_marked(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).setdefault("Cache-Control", "no-store")
+            await send(message)
+
+        await app(scope, receive, send_marked)
+
+    return marked

@@ -58,8 +58,6 @@ def resource_routes(kind: Kind, one: str = "/{id}") -> APIRouter:
 
 def with_etag(response: Response, view: ResourceView) -> ResourceView:
     response.headers["ETag"] = f'"{view.revision}"'
-    # A monitor's status changes while its definition, and so its ETag, stays.
-    response.headers["Cache-Control"] = "no-store"
     return view
 
 

@@ -17,7 +17,7 @@ from pitbird.cli.options import DURATION, Parsed, data_option, json_option
 from pitbird.cli.output import notice, print_json, say
 from pitbird.client.server import DEFAULT_URL
 from pitbird.errors import InputError, NotFoundError
-from pitbird.server.storage import DATABASE_FILE, open_database
+from pitbird.server.storage import DATABASE_FILE, open_database, require_database
 
 _email_argument = click.argument("email", type=Parsed("email", parse_email))
 _org_option = click.option(
@@ -48,6 +48,8 @@ def token(
     if expires_in is not None and expires_in < 1:
         raise InputError("--expires-in takes at least 1s. Leave it out for a token that does not expire.")
     wanted = tokens.TokenRequest(name=name, role=Role(role), expires_in=expires_in)
+    if not (data / DATABASE_FILE).exists():
+        notice(f"Making a new database in {data}. If the server has another folder, name it with --data.")
     with open_database(data) as database, database.writing() as tx:
         scope = replace(ensure_project(tx, org, project), actor=OPERATOR)
         made = tokens.issue_token(tx, scope, wanted)
@@ -73,7 +75,7 @@ def token(
 @json_option
 def invite(email: str, data: Path, org: str, role: str, public_url: str, as_json: bool) -> int:
     """Print a link that makes EMAIL a member, such as a new organisation's first owner."""
-    _require_database(data)
+    require_database(data)
     wanted = invitations.InvitationRequest(email=email, role=Role(role))
     with open_database(data) as database, database.writing() as tx:
         scope = replace(ensure_project(tx, org), actor=OPERATOR)
@@ -92,7 +94,7 @@ def invite(email: str, data: Path, org: str, role: str, public_url: str, as_json
 @json_option
 def reset_password(email: str, data: Path, as_json: bool) -> int:
     """Set EMAIL's password, from a prompt or from standard input, and end their sessions."""
-    _require_database(data)
+    require_database(data)
     with open_database(data) as database:
         with database.reading() as tx:
             if not people.find_person(tx, email):
@@ -105,11 +107,6 @@ def reset_password(email: str, data: Path, as_json: bool) -> int:
     else:
         say(f"{email} has a new password, and is signed out everywhere.")
     return Exit.OK
-
-
-def _require_database(data: Path) -> None:
-    if not (data / DATABASE_FILE).is_file():
-        raise InputError(f"There is no database in {data}. Name the server's folder with --data.", code="no_database")
 
 
 def _new_password() -> str:

@@ -7,7 +7,6 @@ import click
 from pitbird.cli.exits import Exit
 from pitbird.cli.options import FILE, data_option, json_option
 from pitbird.cli.output import print_json, say
-from pitbird.errors import InputError
 
 key_file_option = click.option(
     "--key-file",
@@ -25,10 +24,9 @@ key_file_option = click.option(
 def rotate_key(data: Path, key_file: Path | None, as_json: bool) -> int:
     """Seal every stored secret with a new key, and drop the old ones."""
     from pitbird.db.sealing import rotate
-    from pitbird.server.storage import DATABASE_FILE, open_database
+    from pitbird.server.storage import open_database, require_database
 
-    if not (data / DATABASE_FILE).exists():
-        raise InputError(f"There is no database in {data}. Name the server's folder with --data.")
+    require_database(data)
     with open_database(data, key_file=key_file) as database:
         count, path = rotate(database), database.vault.path
     if as_json:

@@ -21,7 +21,9 @@ Returned = TypeVar("Returned")
 Item = TypeVar("Item")
 AnyRow = Row[*tuple[Any, ...]]
 
-_LOCKED_FOR_S = 5
+_LOCKED_FOR_S = 120
+"""How long to wait for another pitbird process, whose large deploy or migration is one transaction."""
+_LOCKED_BY_OTHERS_FOR_S = 5
 _READERS = 3
 _MOST_PARAMETERS = 5000
 
@@ -128,7 +130,7 @@ def _engine(path: Path, begin: str, *pragmas: str) -> Engine:
     """Python's driver would begin a transaction only at its first write, so we begin it ourselves."""
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
-        connect_args={"timeout": _LOCKED_FOR_S, "isolation_level": None},
+        connect_args={"timeout": _LOCKED_BY_OTHERS_FOR_S, "isolation_level": None},
         hide_parameters=True,
     )
     script = "".join(f"PRAGMA {pragma};" for pragma in pragmas)

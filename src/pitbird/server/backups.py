@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from pitbird import __version__
 from pitbird.db.schema import check_is_ours
 from pitbird.errors import CannotTellError, ConflictError, InputError
-from pitbird.server.storage import DATABASE_FILE, KEYS_FILE, exclusive_use
+from pitbird.server.storage import DATABASE_FILE, KEYS_FILE, exclusive_use, require_database
 
 FORMAT = 1
 
@@ -25,8 +25,7 @@ _DATABASE_FILES = (f"{DATABASE_FILE}-wal", f"{DATABASE_FILE}-shm", DATABASE_FILE
 
 def back_up(data: Path, archive: Path, *, with_key: bool) -> bool:
     """Whether the key is in it. The server may be running."""
-    if not (data / DATABASE_FILE).is_file():
-        raise InputError(f"There is no database in {data}. Name the server's folder with --data.", code="no_database")
+    require_database(data)
     with_key = with_key and (data / KEYS_FILE).exists()
     with TemporaryDirectory(dir=archive.absolute().parent, prefix=".pitbird-backup-") as scratch:
         copy, draft = Path(scratch, DATABASE_FILE), Path(scratch, "archive")

@@ -13,11 +13,16 @@ from pitbird.db.database import Database
 from pitbird.db.schema import migrate
 from pitbird.db.sealing import check_keys
 from pitbird.db.vault import Vault
-from pitbird.errors import ConflictError
+from pitbird.errors import ConflictError, InputError
 
 DATABASE_FILE, KEYS_FILE = "pitbird.db", "keys.json"
 
 _LET_GO_WITHIN_S = 2
+
+
+def require_database(data: Path) -> None:
+    if not (data / DATABASE_FILE).is_file():
+        raise InputError(f"There is no database in {data}. Name the server's folder with --data.", code="no_database")
 
 
 @contextmanager
