@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.guard.world import lines
+from tests.guard.world import lines, write_manifest
 from tests.support.command import PITBIRD
 from tests.support.server import eventually
 from tests.support.site import free_port
@@ -243,3 +243,12 @@ def test_a_guard_that_began_without_the_server_gives_way_when_it_learns_of_anoth
     eventually(lambda: "goes on" in late.log)
     gate.trouble = None
     assert (late.ends(), first.process.poll()) == ((3, "superseded"), None)
+
+
+def test_a_fresh_runner_rolls_a_promoted_release_back_even_without_the_probes_variables(ci, shop):
+    write_manifest(guards={"shop": {"url": "${SHOP}", "rollback": ci.rollback}})
+    shop_guard = ("shop", "-f", str(Path("pitbird.yaml").absolute()))
+    options = ("--release", "v2", "--rollback-to", "v1", "--duration", "2s", *QUICK)
+    assert ci.start(*shop_guard, *options, env=ci.api.env | {"SHOP": shop.url}).ends() == (0, "promoted")
+    assert (ci.start("rollback", *shop_guard).ends(), lines("rollbacks")) == ((1, "rolled_back"), ["v2>v1"])
+    assert [each["outcome"] for each in ci.api.items("/api/deployments")] == ["rolled_back"]

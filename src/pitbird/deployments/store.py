@@ -8,7 +8,8 @@ from pitbird.deployments import pages
 from pitbird.deployments.events import DeploymentChanged
 from pitbird.deployments.tables import deployments
 from pitbird.errors import ConflictError, NotFoundError
-from pitbird.guard.record import Acting, Record, event_of
+from pitbird.guard.record import Acting, Record
+from pitbird.guard.remote.protocol import event_of
 from pitbird.projects.events import emit
 
 VERSION = 1

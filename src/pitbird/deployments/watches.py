@@ -14,7 +14,7 @@ from pitbird.deployments import store
 from pitbird.deployments.tables import deployment_events, deployments
 from pitbird.errors import ConflictError, InputError
 from pitbird.guard.lineage import MOST_REMEMBERED, Ids
-from pitbird.guard.record import Acting, Event, Reading, Started, event_of, line_of
+from pitbird.guard.record import Acting, Event, Reading, Started, line_of
 from pitbird.guard.remote.protocol import (
     Beat,
     KeptWatch,
@@ -23,6 +23,7 @@ from pitbird.guard.remote.protocol import (
     Reply,
     Takeover,
     Written,
+    event_of,
     lease_for,
     outline_of,
 )

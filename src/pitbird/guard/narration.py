@@ -53,6 +53,8 @@ def describe(event: Event, header: Started) -> str | None:
             return f"{what}{_of(event.feed, header)}."
         case events.Cleared():
             return f"No longer over the limit{_of(event.feed, header)}."
+        case events.Decided(by="person"):
+            return f"Decided: {event.reason}."
         case events.Decided():
             return f"Decided: {event.decision}."
         case events.Acting():

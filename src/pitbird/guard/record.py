@@ -310,7 +310,7 @@ class Finished(Event):
     """The release is clearly worse than before, but under the limits."""
 
 
-_KINDS = {kind.model_fields["event"].default: kind for kind in Event.__subclasses__()}
+KINDS = {kind.model_fields["event"].default: kind for kind in Event.__subclasses__()}
 AnyEvent = TypeVar("AnyEvent", bound=Event)
 
 
@@ -394,11 +394,11 @@ class RecordFile:
                 raise self._refusal(f"this pitbird reads version {VERSION} of a guard's record; upgrade it")
         elif name == "started":
             raise self._refusal("a second watch begins here, and a record holds one")
-        if name not in _KINDS:
+        if name not in KINDS:
             raise self._refusal(f"unknown event {name!r:.40}")
         if name != "reading" or self._wants_readings:
             try:
-                self._events.append(_KINDS[name].model_validate(data))
+                self._events.append(KINDS[name].model_validate(data))
             except ValidationError as error:
                 problem = error.errors()[0]
                 place = ".".join(map(str, problem["loc"]))
@@ -426,14 +426,6 @@ def is_record(path: Path) -> bool:
     except OSError:
         return False
     return header is not None and header.get("format") == FORMAT
-
-
-def event_of(data: dict[str, Any]) -> Event:
-    """Raises ValueError for what no record of this version holds."""
-    kind = _KINDS.get(str(data.get("event")))
-    if kind is None or (kind is Started and data.get("version") != VERSION):
-        raise ValueError("not an event of this version")
-    return kind.model_validate(data)
 
 
 def _parse(line: bytes) -> dict[str, Any] | None:

@@ -3,9 +3,10 @@
 import time
 from collections.abc import Callable
 
-from pitbird.errors import CannotTellError, ConflictError, InputError, UnavailableError
+from pitbird.errors import CannotTellError, ConflictError, InputError
 from pitbird.guard.lineage import Earlier
 from pitbird.guard.plan import Plan
+from pitbird.guard.remote.joining import SERVER_TROUBLE
 from pitbird.guard.remote.store import SharedStore
 from pitbird.guard.store import Watch
 
@@ -21,17 +22,17 @@ def leave_to_guard(plan: Plan, store: SharedStore, running: Earlier, say: Callab
             f"A guard is watching this release on another machine, and would go back to {plan.clean(target.id)}. "
             "Leave out --rollback-to to have it do that, or stop it first."
         )
-    if not running.rollback and not _order(store, running):
-        return None
-    say("The guard on another machine is rolling back. Waiting for its outcome.")
-    while True:
-        try:
-            now = next((each for each in store.earlier() if each.key == running.key), None)
-            if not (now and now.is_running):
-                return store.watch_of(now) if now and now.rollback and now.record.finished else None
-        except UnavailableError as error:
-            raise _unknown(error) from None
-        time.sleep(_GLANCE_S)
+    try:
+        if not running.rollback and not _order(store, running):
+            return None
+        say("The guard on another machine is rolling back. Waiting for its outcome.")
+        while (latest := _read_again(store, running)) and latest.is_running:
+            time.sleep(_GLANCE_S)
+        return store.watch_of(latest) if latest and latest.rollback and latest.record.finished else None
+    except SERVER_TROUBLE as error:
+        # Going ahead without the server could now mean a second rollback.
+        message = f"{error.message} The guard on another machine may be rolling back; see its log."
+        raise CannotTellError(message, code=error.code) from None
 
 
 def _order(store: SharedStore, running: Earlier) -> bool:
@@ -39,15 +40,12 @@ def _order(store: SharedStore, running: Earlier) -> bool:
         store.calls.order(running.key)
     except ConflictError as error:
         time.sleep(_ENDING_S)
-        is_still_running = any(each.key == running.key and each.is_running for each in store.earlier())
-        if error.code == "guard_refuses" and is_still_running:
+        if error.code == "guard_refuses" and (latest := _read_again(store, running)) and latest.is_running:
             raise InputError(error.message, code=error.code) from None
         return False
-    except UnavailableError as error:
-        raise _unknown(error) from None
     return True
 
 
-def _unknown(error: UnavailableError) -> CannotTellError:
-    """No fault of the server's from here on may lead to a second rollback."""
-    return CannotTellError(f"{error.message} The guard may be rolling back; see its log.", code=error.code)
+def _read_again(store: SharedStore, watch: Earlier) -> Earlier | None:
+    """By its id, since a local copy may stand for it once it has ended."""
+    return next((each for each in store.earlier() if store.id_of(each) == watch.key), None)

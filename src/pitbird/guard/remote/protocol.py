@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pitbird.fields import Model
 from pitbird.guard.lineage import Ids
-from pitbird.guard.record import Acted, Acting, Event, Finished, Live, Phase, Started
+from pitbird.guard.record import KINDS, VERSION, Acted, Acting, Event, Finished, Live, Phase, Started
 
 MOST_EVENTS = 500
 """In one heartbeat."""
@@ -83,6 +83,14 @@ class KeptWatch(_Answer):
 class Lineage(_Answer):
     watches: list[KeptWatch]
     """Newest first."""
+
+
+def event_of(data: Written) -> Event:
+    """Raises ValueError for what no record of this version holds."""
+    kind = KINDS.get(str(data.get("event")))
+    if kind is None or (kind is Started and data.get("version") != VERSION):
+        raise ValueError("not an event of this version")
+    return kind.model_validate(data)
 
 
 def outline_of(events: Iterable[Event]) -> list[Event]:
