@@ -1,0 +1,122 @@
+"""Who may call each route, and a valid call of it. A new route needs a line here.
+
+A `{placeholder}` stands for a real object of the tenant (see tenants.py), which another tenant must not find.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+from tests.accounts.rig import PASSWORD
+from tests.api.tenants import HOLDER, OPENING, PLACEHOLDER, POSTED
+
+
+class Route(NamedTuple):
+    least_role: str | None
+    """None if it takes no token or session."""
+    call: str
+    body: Any = None
+    file: tuple[str, bytes] | None = None
+    """Sent as the multipart field `file`."""
+    shows: str | None = None
+    """For a list or a stream: what the tenant sees in it, and no other does."""
+    signed_in: bool = False
+    """It is not for tokens."""
+    makes_its_own: bool = False
+    """Given the same id, another tenant gets an object of its own, and so no 404."""
+    answers: int | None = None
+    """For a public route that cannot succeed on this server."""
+
+    @property
+    def key(self):
+        return PLACEHOLDER.sub("{}", self.call.partition("?")[0])
+
+
+public, viewer, editor, admin = (partial(Route, role) for role in (None, "viewer", "editor", "admin"))
+
+
+def resource(name):
+    section, body = POSTED[name]
+    one = f"/api/{section}/{{{name}}}"
+    return [
+        viewer(f"GET /api/{section}", shows=f"{{{name}}}"),
+        editor(f"POST /api/{section}", {"id": "{unique}", **body}),
+        viewer(f"GET {one}"),
+        editor(f"PUT {one}", body),
+        editor(f"PATCH {one}", body),
+        editor(f"DELETE {one}"),
+    ]
+
+
+ROUTES = [
+    public("GET /livez"),
+    public("GET /healthz"),
+    *(public(f"{method} /api/openapi.json") for method in ("GET", "HEAD")),
+    *(public(f"{how} /api/ping/{{ping}}{end}") for how in ("GET", "POST", "HEAD") for end in ("", "/start", "/fail")),
+    public("POST /api/setup", {"secret": "made-up", "email": "a@example.test", "password": PASSWORD}, answers=403),
+    public("POST /api/sign-in", {"email": "{email}", "password": PASSWORD}),
+    public("POST /api/invitation/preview", {"secret": "{invitation_secret}"}),
+    public("POST /api/invitation/accept", {"secret": "{invitation_secret}", "password": PASSWORD}),
+    public("GET /api/oidc/start", answers=404),
+    public("GET /api/oidc/callback", answers=404),
+    viewer("POST /api/sign-out", signed_in=True),
+    viewer("PUT /api/session/project", {"project": "{project}"}, signed_in=True),
+    viewer("PUT /api/password", {"current_password": PASSWORD, "new_password": PASSWORD}, signed_in=True),
+    viewer("GET /api/whoami", shows="{project}"),
+    viewer("GET /api/projects", shows="{project}"),
+    admin("POST /api/projects", {"name": "{unique}"}, signed_in=True),
+    admin("PATCH /api/projects/{project}", {"name": "renamed"}),
+    viewer("GET /api/members", shows="{member}"),
+    admin("PATCH /api/members/{member}", {"role": "editor"}, signed_in=True),
+    admin("PUT /api/members/{member}/project-role", {"role": "editor"}, signed_in=True),
+    admin("DELETE /api/members/{member}", signed_in=True),
+    admin("GET /api/invitations", shows="{invitation}", signed_in=True),
+    admin("POST /api/invitations", {"email": "new@example.test"}, signed_in=True),
+    admin("DELETE /api/invitations/{invitation}", signed_in=True),
+    admin("GET /api/tokens", shows="{token}"),
+    admin("POST /api/tokens", {"name": "ci"}),
+    admin("DELETE /api/tokens/{token}"),
+    admin("GET /api/audit", shows="{invitation}"),
+    admin("GET /api/audit?action=monitor", shows="{monitor}"),
+    viewer("GET /api/events", shows="{monitor}"),
+    viewer("GET /api/events?run={run}", shows="{run}"),
+    viewer("GET /metrics", shows="{monitor}"),
+    *resource("variable"),
+    editor("PUT /api/variables/{variable}/file", file=("ca.pem", b"text"), makes_its_own=True),
+    *resource("tag"),
+    *resource("shared_steps"),
+    *resource("maintenance"),
+    *resource("notification"),
+    editor("POST /api/notifications/{notification}/test"),
+    viewer("GET /api/deliveries", shows="{delivery}"),
+    viewer("GET /api/alerts", shows="{alert}"),
+    viewer("GET /api/alerts/{alert}"),
+    editor("POST /api/alerts/{alert}/ack", {"comment": "On it"}),
+    editor("POST /api/alerts/{alert}/resolve"),
+    *resource("monitor"),
+    editor("POST /api/monitors/{monitor}/pause"),
+    editor("POST /api/monitors/{monitor}/resume"),
+    editor("POST /api/monitors/{monitor}/run"),
+    editor("POST /api/monitors/{heartbeat}/rotate-ping-url"),
+    viewer("GET /api/uptime", shows="{monitor}"),
+    viewer("GET /api/uptime?format=csv", shows="{monitor}"),
+    *(viewer(f"GET /api/monitors/{{monitor}}/{it}") for it in ("uptime", "outages", "results", "failures", "series")),
+    admin("DELETE /api/monitors/{monitor}/history"),
+    viewer("GET /api/runs", shows="{run}"),
+    viewer("GET /api/runs/{run}"),
+    editor("POST /api/runs/{unfinished_run}/cancel"),
+    *resource("plan")[:3],
+    editor("POST /api/canary-plans/{plan}/trigger"),
+    editor("POST /api/canary-plans/{passed_plan}/baseline"),
+    viewer("GET /api/canary-plans/{plan}/baselines"),
+    viewer("GET /api/canary-plans/{plan}/runs"),
+    viewer("GET /api/deployments", shows="{watch}"),
+    editor("GET /api/deployments/lineage?guard={guard}", shows="{watch}", makes_its_own=True),
+    viewer("GET /api/deployments/{watch}"),
+    viewer("GET /api/deployments/{watch}/record"),
+    editor("DELETE /api/deployments/{canary}"),
+    editor("POST /api/deployments/{obedient_watch}/rollback"),
+    editor("PUT /api/deployments/{canary}/canary", {"url": "{site}"}, makes_its_own=True),
+    editor("PUT /api/deployments/{watch}/watch", OPENING, makes_its_own=True),
+    editor("PUT /api/deployments/{watch}/lease", {"holder": HOLDER}),
+    editor("PUT /api/deployments/{watch}/heartbeat", {"holder": HOLDER}),
+]
