@@ -1,8 +1,10 @@
 """The entry point. A command's module is imported only when it runs, so that start-up stays quick."""
 
+import re
 import signal
 import sys
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -12,20 +14,49 @@ from pitbird.cli.output import notice, print_json
 from pitbird.errors import PitbirdError
 
 # Each name is a module of this package with a click `command`, which returns its exit code.
-COMMANDS = {
-    "canary": "Look at a URL after a deploy, and say whether it broke.",
-    "guard": "Judge a release, and roll it back if it is bad.",
-    "check": "Run the manifest's checks once.",
-    "baseline": "Run flows, and save the passing ones as their baselines.",
-    "record": "Write a flow by clicking through it in a browser.",
-    "analyze": "Explain which controller acted late in an incident.",
-    "serve": "Run monitors, alerts and the API.",
-    "admin": "Look after a server's data folder.",
-    "init": "Write a starter manifest.",
-    "validate": "Check a manifest without using the network.",
-    "doctor": "Say what this machine lacks, and how to get it.",
-    "demo": "Try pitbird on a small bundled app.",
+SECTIONS = {
+    "Check a deploy, without a server": {
+        "canary": "Look at a URL after a deploy, and say whether it broke.",
+        "guard": "Judge a release, and roll it back if it is bad.",
+        "check": "Run the manifest's checks once.",
+        "baseline": "Run flows, and save the passing ones as their baselines.",
+        "record": "Write a flow by clicking through it in a browser.",
+        "analyze": "Explain which controller acted late in an incident.",
+    },
+    "Keep a manifest": {
+        "init": "Write a starter manifest.",
+        "validate": "Check a manifest without using the network.",
+    },
+    "Run or reach a server": {
+        "serve": "Run monitors, alerts and the API.",
+        "admin": "Look after a server's data folder.",
+        "login": "Check a token, and store it.",
+        "logout": "Forget the stored login.",
+        "whoami": "Say which server, project and role the token is for.",
+        "health": "Say whether the server is up.",
+    },
+    "Work on a server": {
+        "monitors": "Manage monitors, and report on their history.",
+        "tests": "Manage and run tests.",
+        "jobs": "Manage, run and trigger jobs.",
+        "runs": "List, follow, cancel and export runs.",
+        "alerts": "List, acknowledge and resolve alerts.",
+        "notifications": "Manage and test the channels that alerts go to.",
+        "maintenance": "Plan times in which monitors raise no alert.",
+        "requirements": "Manage requirements, and see which tests cover them.",
+        "variables": "Manage variables, secrets and files.",
+        "tags": "Manage tags.",
+    },
+    "This installation": {
+        "demo": "Try pitbird on a small bundled app.",
+        "doctor": "Say what this machine lacks, and how to get it.",
+        "completion": "Print the script for completion in bash, zsh or fish.",
+        "upgrade": "Install pitbird again, from where it came.",
+    },
 }
+COMMANDS = {name: summary for section in SECTIONS.values() for name, summary in section.items()}
+
+_TOKEN = re.compile(r"pit_(?:live|trigger|agent)_[\w-]{16,}")
 
 
 class LazyGroup(click.Group):
@@ -39,8 +70,17 @@ class LazyGroup(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+        width = max(map(len, COMMANDS))
+        for title, section in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), summary) for name, summary in section.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
+        """A group's own would import every command for its summary."""
+        from click.shell_completion import CompletionItem
+
+        names = [CompletionItem(name, help=text) for name, text in COMMANDS.items() if name.startswith(incomplete)]
+        return [*names, *click.Command.shell_complete(self, ctx, incomplete)]
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -66,6 +106,7 @@ def run(arguments: list[str]) -> int:
 
         notice("".join(traceback.format_tb(error.__traceback__)))
         code, message, status = "internal", f"pitbird failed with {type(error).__name__}. This is a bug.", Exit.UNKNOWN
+    message = _TOKEN.sub("***", message)  # A usage error repeats what was typed in the wrong place.
     if "--json" in arguments:
         print_json({"error": {"code": code, "message": message}})
     else:

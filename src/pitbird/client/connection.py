@@ -7,16 +7,17 @@ with connect() as server:
 
 import json
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any, Self
 from urllib.parse import quote, urlencode
 
+from pitbird.client.logins import signed_in
 from pitbird.client.refusals import UncertainError, error_of, not_pitbird, retry_after, was_turned_down
-from pitbird.client.server import TOKEN_VARIABLE, URL_VARIABLE, Server, find_server
+from pitbird.client.server import Server
 from pitbird.client.streams import EventReader, StreamEvent
 from pitbird.client.wire import Answer, BrokenOff, Request, Wire, multipart
-from pitbird.errors import InputError, NotSignedInError, PitbirdError, UnavailableError
+from pitbird.errors import InputError, PitbirdError, UnavailableError
 
 PAUSES_S = (0.25, 1.0, 2.0)
 
@@ -29,9 +30,7 @@ _WHAT_TO_CHECK = "whether it took effect"
 
 
 def connect() -> "Connection":
-    if server := find_server():
-        return Connection(server)
-    raise NotSignedInError(f"No token is set. Put one in {TOKEN_VARIABLE}, and the server's address in {URL_VARIABLE}.")
+    return Connection(signed_in())
 
 
 def path(*parts: str) -> str:
@@ -89,7 +88,7 @@ class Connection:
         method: str,
         path: str,
         files: Mapping[str, tuple[str, bytes]],
-        fields: Mapping[str, str] | None = None,
+        fields: Mapping[str, str | Sequence[str]] | None = None,
         check: str = _WHAT_TO_CHECK,
     ) -> Any:
         """A multipart form. A file is its name and its content."""

@@ -106,11 +106,15 @@ class Wire:
         return options
 
 
-def multipart(fields: Mapping[str, str], files: Mapping[str, tuple[str, bytes]]) -> tuple[str, bytes]:
+def multipart(fields: Mapping[str, str | Sequence[str]], files: Mapping[str, tuple[str, bytes]]) -> tuple[str, bytes]:
     """The content type and the body of a form. A file is its name and its content."""
     boundary = os.urandom(16).hex()
     parts: Sequence[tuple[str, bytes]] = [
-        *((f'name="{_escaped(name)}"', value.encode()) for name, value in fields.items()),
+        *(
+            (f'name="{_escaped(name)}"', value.encode(errors="replace"))
+            for name, values in fields.items()
+            for value in ([values] if isinstance(values, str) else values)
+        ),
         *((f'name="{_escaped(name)}"; filename="{_escaped(file[0])}"', file[1]) for name, file in files.items()),
     ]
     body = b"".join(

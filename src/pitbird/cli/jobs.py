@@ -1,0 +1,100 @@
+"""`pitbird jobs`"""
+
+from typing import Any
+
+import click
+
+from pitbird.cli.exits import Exit
+from pitbird.cli.output import notice, print_json, say
+from pitbird.cli.remote.definitions import Field
+from pitbird.cli.remote.fields import CRON, NAMED, NOTIFY, TAGGED, TIMEZONE
+from pitbird.cli.remote.ids import Id
+from pitbird.cli.remote.tables import Column, moment
+from pitbird.cli.remote.verbs import BY_TAG, ID, LAST_RUN, NAME, Noun, group, listing, removal, resource_group, verb
+from pitbird.cli.remote.waiting import WHAT_TO_CHECK, conclude, running, started, waiting_from, waiting_options
+from pitbird.client import logins
+from pitbird.client.connection import Connection, connect
+from pitbird.client.server import TOKEN_VARIABLE, Server, server_at
+from pitbird.errors import NotAllowedError, NotSignedInError
+
+KEY_VARIABLE, _KEY_PREFIX = "PITBIRD_TRIGGER_KEY", "pit_trigger_"
+
+JOB = Noun(
+    "job",
+    "jobs",
+    columns=(
+        ID,
+        NAME,
+        Column("TESTS", "definition.tests", may_be_cut=True),
+        Column("CRON", "definition.cron"),
+        *LAST_RUN,
+    ),
+    filters=(BY_TAG,),
+    fields=(NAMED, Field("--test", "tests", "ID", "A test, in its order.", many=True), CRON, TIMEZONE, NOTIFY, TAGGED),
+)
+_KEYS = (ID, NAME, Column("CREATED", "created_at", moment), Column("USED", "last_used_at", moment))
+
+
+@verb(
+    "trigger",
+    f"Start a job with its trigger key.\n\nThe key is in {KEY_VARIABLE}. Waiting needs a CLI token too.",
+    JOB.id,
+    *waiting_options("no-wait"),
+)
+def _trigger(as_json: bool, id: str, **given: Any) -> int:
+    waiting, url, token = waiting_from(given, by_default=False), logins.server_url(), logins.setting(TOKEN_VARIABLE)
+    key, token = (token, "") if token.startswith(_KEY_PREFIX) else ("", token)
+    if not (key := logins.setting(KEY_VARIABLE) or key):
+        raise NotSignedInError(f"Put the job's trigger key in {KEY_VARIABLE}, or use `pitbird jobs run` with a token.")
+    reader = _reader(url, token, id) if waiting else None
+    with Connection(server_at(url, key)) as server:
+        run = server.post(JOB.route(id, "trigger"), check=WHAT_TO_CHECK)
+    return conclude(reader, run, waiting, as_json) if reader and waiting else started(run, as_json)
+
+
+def _reader(url: str, token: str, id: str) -> Server:
+    """Tried before the job starts, so that a pipeline which cannot learn the result starts nothing."""
+    needs = "Waiting needs a CLI token too, as a trigger key cannot read results. The job was not started."
+    reader = server_at(url, token or logins.stored_token(url))
+    if not reader.token:
+        raise NotSignedInError(f"{needs} Put the key in {KEY_VARIABLE} and a token in {TOKEN_VARIABLE}.")
+    try:
+        with Connection(reader) as server:
+            server.get(JOB.route(id))
+    except NotAllowedError as error:
+        raise NotAllowedError(f"{needs} {error.message}", code=error.code) from None
+    return reader
+
+
+@verb(
+    "create",
+    "Print a new trigger key. It is shown only once.",
+    JOB.id,
+    click.Option(["--name"], default="trigger key", show_default=True, help="Who uses it."),
+)
+def _create_key(as_json: bool, id: str, name: str) -> int:
+    with connect() as server:
+        made = server.post(JOB.route(id, "keys"), {"name": name}, check="`pitbird jobs keys list`")
+    if as_json:
+        print_json(made)
+    else:
+        say(made["key"])
+        notice(f"This is {made['id']}, and is not shown again. Put it in {KEY_VARIABLE}.")
+    return Exit.OK
+
+
+command = resource_group(
+    JOB,
+    "Manage, run and trigger jobs: tests in order.",
+    running(JOB),
+    _trigger,
+    group(
+        "keys",
+        "Manage the keys that start one job and nothing else.",
+        listing("list", "List a job's trigger keys.", "jobs/{}/keys", _KEYS, JOB.id),
+        _create_key,
+        removal(
+            "delete", "Revoke a key.", "trigger key", "jobs/{}/keys/{}", JOB.id, click.Argument(["key_id"], type=Id())
+        ),
+    ),
+)

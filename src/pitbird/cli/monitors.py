@@ -1,0 +1,71 @@
+"""`pitbird monitors`"""
+
+import click
+
+from pitbird.cli.remote.definitions import Field
+from pitbird.cli.remote.fields import CHECK, CRON, NOTIFY, TIMEZONE
+from pitbird.cli.remote.history import REPORTS
+from pitbird.cli.remote.ids import route_to
+from pitbird.cli.remote.tables import Column, moment, verdict
+from pitbird.cli.remote.verbs import BY_TAG, ID, NAME, Noun, action, answer, choice, listing, resource_group, verb
+from pitbird.cli.remote.waiting import running
+from pitbird.client.connection import connect
+
+MONITOR = Noun(
+    "monitor",
+    "monitors",
+    columns=(
+        Column("STATUS", "status", verdict),
+        ID,
+        NAME,
+        Column("TYPE", "type"),
+        Column("SINCE", "since", moment),
+        Column("DETAIL", "last_result.message", may_be_cut=True),
+    ),
+    filters=(
+        choice("--status", "up degraded down unknown paused maintenance"),
+        choice("--type", "http steps tcp dns tls ping flow heartbeat"),
+        BY_TAG,
+    ),
+    fields=(
+        *CHECK,
+        Field("--heartbeat", "heartbeat.period", "DURATION", "Expect a ping this often."),
+        Field("--every", "every", "DURATION", "How often to run.", displaces=("cron",)),
+        CRON._replace(displaces=("every",)),
+        TIMEZONE,
+        NOTIFY,
+    ),
+    ranked_by="status",
+)
+_BASELINES = (
+    Column("VERSION", "version"),
+    Column("RUN", "run_id"),
+    Column("PROMOTED", "promoted_at", moment),
+    Column("BY", "promoted_by", may_be_cut=True),
+)
+
+
+@verb(
+    "baseline",
+    "Promote a flow's run to be its baseline.",
+    MONITOR.id,
+    click.Option(["--run", "run_id"], metavar="ID", help="If not the last that finished."),
+)
+def _baseline(as_json: bool, id: str, run_id: str | None) -> int:
+    with connect() as server:
+        route = route_to("canary-plans/{}/baseline", id)
+        made = server.post(route, {"run_id": run_id}, check="`pitbird monitors baselines`")
+    return answer(as_json, made, f"{made['run_id']} is now baseline {made['version']} of {id}.")
+
+
+command = resource_group(
+    MONITOR,
+    "Manage monitors, and report on their history.",
+    running(MONITOR, click.Option(["--retry-rejected"], is_flag=True, help="Try rejected passwords again.")),
+    action(MONITOR, "pause", "Stop a monitor's checks, and resolve its alerts.", "Paused {id}."),
+    action(MONITOR, "resume", "Start a paused monitor again.", "Resumed {id}."),
+    *REPORTS,
+    _baseline,
+    listing("baselines", "List a flow's baselines.", "canary-plans/{}/baselines", _BASELINES, MONITOR.id),
+    action(MONITOR, "rotate-ping-url", "Give a heartbeat a new URL; the old one stops.", "Ping {id} at {ping_url}"),
+)
