@@ -102,6 +102,38 @@ def test_an_accepted_test_of_the_answer_cannot_be_steered_afterwards(admin, edit
     assert editor.refused(variable("WORD", value="key=m", secret=False)).problems[0].id == "search"
 
 
+def login(*more, user="${USER}", fields=({"label": "Email"}, {"label": "Password"}), outcome=None):
+    typed = zip(fields, (user, "${TOKEN}"), strict=True)
+    return flow("login", *({"fill": field | {"value": value}} for field, value in typed), *more, outcome=outcome)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [({"label": "Email"}, {"label": "Password"}), ({"css": "#username"}, {"css": 'input[type="password"]'})],
+    ids=["labels", "selectors"],
+)
+def test_an_editor_deploys_a_changed_login_flow_without_the_values(admin, editor, fields):
+    admin.apply(TOKEN, variable("USER", value="canary@shop.example"), login(fields=fields), manifest="shop")
+    changed = login({"click": {"css": "button[type=submit]"}}, fields=fields, outcome={"text": "Hello, ${USER}"})
+    editor.apply(variable("TOKEN"), variable("USER"), changed, manifest="shop")
+    assert editor.ready(changed).prepared.spec.steps[1].value == SECRET
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        login(user="${TOKEN}"),
+        login(user="${KEY}"),
+        login(outcome={"text": "${TOKEN}"}),
+        login(outcome={"css": "input[type=password][value^=m]"}),
+        login(fields=({"label": "Email"}, {"css": "input[name=q], [name=password]"})),
+    ],
+)
+def test_an_editor_cannot_have_a_login_flow_show_any_secret_but_its_user_name(admin, editor, change):
+    admin.apply(TOKEN, variable("USER", value="canary"), variable("KEY", value="key-1", origins=[SHOP]), login())
+    assert editor.refused(change).code == "unbound_secret"
+
+
 def test_whoever_gave_the_value_may_test_it(editor):
     editor.apply(variable("TOKEN", value=SECRET, origins=[SHOP]))
     editor.apply(monitor("x", {"url": SHOP, "json": {"key": "${TOKEN}"}}, expect={"json": {"$.ok": True}}))

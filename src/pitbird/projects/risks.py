@@ -19,10 +19,15 @@ from pitbird.schema.plain import plain
 ANYWHERE = "goes to an address that is known only when it runs"
 _UNVERIFIED = "goes over TLS with `insecure` or with another `ca_file`"
 _COMPARED = "is compared with the answer, which could spell it out"
+_USER_NAME = "is typed as a user name, which pages show"
 _ECHOED = "goes where the target may repeat it, and testing the answer could spell it out"
 
 _READS_CONTENT = ("body", "headers", "json", "final_url")
 _READS_ATTRIBUTES = re.compile(r"[\[:=]")
+# As in `input[name=password]`: these attributes never hold what was typed.
+_NAMING = r"""\[(?:type|name|id|autocomplete|data-test(?:-?id)?|data-cy|data-qa)=(?:[\w-]+|"[\w.-]+"|'[\w.-]+')\]"""
+_ONE_FIELD = re.compile(rf"(?:input)?[#.]?[\w-]*|(?:input)?{_NAMING}")
+_ASKS_WHO = re.compile(r"user|e-?mail|log[ _-]?in|account", re.IGNORECASE)
 
 
 class Risk(NamedTuple):
@@ -56,7 +61,11 @@ def risks_of(model: Check | Channel, references: References, origins: Collection
         )
     if isinstance(model, Check):
         tests, echoed, parts = _reading_of(model)
-        risks.append(risk(names_in([tests, model.expect]), _COMPARED, [spec, model.expect], values))
+        # Its owner accepts this once, whatever becomes of the flow, or no editor could change a login.
+        user_names = _user_names(model.flow) if model.flow else set()
+        echoed -= user_names
+        risks.append(risk(user_names, _USER_NAME, None))
+        risks.append(risk(names_in([tests, model.expect]) - user_names, _COMPARED, [spec, model.expect], values))
         if tests:
             reads_address = any(isinstance(test, dict) and "final_url" in test for test in tests)
             risks.append(risk(echoed if reads_address else echoed - addresses, _ECHOED, parts, names_in(tests)))
@@ -106,12 +115,20 @@ def _flattened(steps: FlowSteps) -> Iterator[Any]:
 def _shown_on_pages(flow: Flow, steps: list[Any], targets: list[Target | None]) -> set[str]:
     """All but seeds and what is typed into a password field, unless a selector can look into that."""
     shown = [step for step in steps if not step.totp]
-    if not any(_READS_ATTRIBUTES.search(target.css or "") for target in targets if target):
+    if not any(_READS_ATTRIBUTES.search(re.sub(_NAMING, "", target.css or "")) for target in targets if target):
         shown = [step for step in shown if not _types_a_password(step.fill)]
     return names_in([flow.url, shown])
 
 
+def _user_names(flow: Flow) -> set[str]:
+    """What a flow that signs in types where it is asked who is there."""
+    fills = [step.fill for step in _flattened(flow.steps) if step.fill]
+    passwords = [fill for fill in fills if _types_a_password(fill)]
+    naming = [fill for fill in fills if _ASKS_WHO.search(fill.name or fill.label or fill.test_id or fill.css or "")]
+    return names_in([fill.value for fill in naming]) - names_in(passwords) if passwords else set()
+
+
 def _types_a_password(fill: Target | None) -> bool:
-    if fill is None or not re.fullmatch(r"[#.]?[\w-]*", fill.css or ""):
+    if fill is None or not _ONE_FIELD.fullmatch(fill.css or ""):
         return False
     return bool(credentials_in([{"fill": plain(fill) | {"value": "value"}}]))
