@@ -34,6 +34,7 @@ ROUTERS = (
     "canary_plans",
     "heartbeats",
     "maintenance",
+    "manifests",
 )
 
 

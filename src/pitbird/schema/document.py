@@ -13,6 +13,7 @@ import yaml
 from pitbird.errors import InputError
 from pitbird.fields import MAX_DEPTH, Bare, is_deeper_than
 from pitbird.schema.syntax import likely_cause
+from pitbird.schema.tokens import EMBEDDED, TOKEN, lines_with_tokens, without_tokens
 from pitbird.schema.yaml_reader import TOO_DEEP, Refusal, read_yaml
 from pitbird.units import format_size
 
@@ -34,22 +35,30 @@ class Problem:
 class DocumentError(InputError):
     def __init__(self, path: Path, problems: Sequence[Problem]) -> None:
         lines = (f"{path}:{problem.line}: {problem.message}" for problem in sorted(set(problems)))
-        super().__init__("\n".join(lines), code="invalid_file")
+        super().__init__(without_tokens("\n".join(lines)), code="invalid_file")
 
 
 class Document:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, refuse_tokens: bool = False) -> None:
         self.path = path
         self.problems: list[Problem] = []
         """Mistakes that did not stop the reading, to be shown together with those that validation finds."""
         self._content = _read(path)
         self._keys: dict[int, dict[str, tuple[yaml.Node, yaml.Node]]] = {}
+        if refuse_tokens:
+            self._take_tokens_out()
         is_json = path.suffix.lower() == ".json" and self._content.strip()
         self.data = self._parse_json() if is_json else self._parse_yaml(self._content)
+        if refuse_tokens and self.may_hold(b"\\"):
+            self._refuse_escaped_tokens(self.data, ())
+
+    @property
+    def size(self) -> int:
+        return len(self._content)
 
     def add_problem(self, place: Place, message: str) -> None:
         where = spelled(place)
-        self.problems.append(Problem(self._line_of(place), f"{where}: {message}" if where else message))
+        self.problems.append(Problem(self.line_of(place), f"{where}: {message}" if where else message))
 
     def may_hold(self, part: bytes) -> bool:
         return part in self._content
@@ -57,6 +66,22 @@ class Document:
     def raise_problems(self) -> None:
         if self.problems:
             raise DocumentError(self.path, self.problems)
+
+    def _take_tokens_out(self) -> None:
+        """Before parsing, so that no other message can quote a part of one."""
+        is_wide = self._content[:2] in (b"\xff\xfe", b"\xfe\xff")
+        text = self._content.decode("utf-16", "replace") if is_wide else self._content.decode("latin-1")
+        if lines := lines_with_tokens(text):
+            self.problems += [Problem(line, EMBEDDED) for line in lines]
+            self._content = without_tokens(text).encode("utf-16" if is_wide else "latin-1")
+
+    def _refuse_escaped_tokens(self, value: Any, place: Place) -> None:
+        if isinstance(value, str) and TOKEN.search(value):
+            raise self._stop(self.line_of(place), EMBEDDED)
+        if isinstance(value, (dict, list)):
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                self._refuse_escaped_tokens(key, (*place, key))
+                self._refuse_escaped_tokens(item, (*place, key))
 
     def _stop(self, line: int, message: str) -> DocumentError:
         return DocumentError(self.path, [*self.problems, Problem(line, message)])
@@ -119,7 +144,7 @@ class Document:
         except yaml.YAMLError:
             return None
 
-    def _line_of(self, place: Place) -> int:
+    def line_of(self, place: Place) -> int:
         """The line of the deepest part of `place` that the file spells out."""
         node, line = self._root, 0
         for part in place:

@@ -5,7 +5,8 @@ from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from pitbird.schema.document import Document, Place
+from pitbird.schema.document import Place
+from pitbird.schema.sources import Sources
 
 # Where ids are listed (`*` is every key), and the sections that they may name.
 _LINKS = (
@@ -24,34 +25,53 @@ _LINKS = (
 _MOST_SUGGESTIONS = 20
 
 
-def check_links(document: Document) -> None:
-    data = document.data
+def check_links(sources: Sources) -> None:
+    data = sources.data
     for pattern, sections in _LINKS:
         known = {key for section in sections for key in _entries(data.get(section))}
+        if pattern[0] != "guards":  # A guard runs here, and so needs the definitions.
+            known.update(key for section in sections for key in _external(data, section))
         for place, ids in _ids_at(data, pattern):
             for unknown in (one for one in ids if one not in known):
-                _report_unknown(document, place, unknown, known, " or ".join(sections))
+                _report_unknown(sources, place, unknown, known, " or ".join(sections))
     for shared in _entries(data.get("tests")).keys() & _entries(data.get("monitors")).keys():
-        document.add_problem(("tests", shared), "a monitor has this id too")
+        sources.add_problem(("tests", shared), "a monitor has this id too")
     needs = {place[1]: ids for place, ids in _ids_at(data, ("monitors", "*", "depends_on"))}
     if cycle := circle_in(needs):
-        document.add_problem(("monitors", cycle[0], "depends_on"), f"goes in a circle: {' -> '.join(cycle)}")
-    _check_shared_steps(document)
+        sources.add_problem(("monitors", cycle[0], "depends_on"), f"goes in a circle: {' -> '.join(cycle)}")
+    _check_shared_steps(sources)
+    for section in _entries(data.get("external")):
+        for both in _external(data, section) & _entries(data.get(section)).keys():
+            sources.add_problem((section, both), "is also listed under `external`; keep one of the two")
+    _check_guards_channels(sources)
 
 
-def _check_shared_steps(document: Document) -> None:
-    shared = _entries(document.data.get("shared_steps"))
+def _check_guards_channels(sources: Sources) -> None:
+    by_default = {one for _, ids in _ids_at(sources.data, ("defaults", "notify")) for one in ids}
+    if external := by_default & _external(sources.data, "notifications"):
+        for place, guard in _values_at(sources.data, ("guards", "*")):
+            if _entries(guard).get("notify") is None:
+                sources.add_problem(place, f"needs a `notify` of its own, as only the server has {min(external)!r}")
+
+
+def _external(data: Any, section: str) -> set[str]:
+    return {one for _, ids in _ids_at(data, ("external", section)) for one in ids}
+
+
+def _check_shared_steps(sources: Sources) -> None:
+    shared = _entries(sources.data.get("shared_steps"))
     uses = {name: dict(_uses_in(steps, ("shared_steps", name))) for name, steps in shared.items()}
     everywhere = {place: used for within in uses.values() for place, used in within.items()}
     for section in ("monitors", "tests"):
-        for place, steps in _values_at(document.data, (section, "*", "flow", "steps")):
+        for place, steps in _values_at(sources.data, (section, "*", "flow", "steps")):
             everywhere.update(_uses_in(steps, place))
+    known = shared.keys() | _external(sources.data, "shared_steps")
     for place, used in everywhere.items():
-        if used not in shared:
-            _report_unknown(document, place, used, shared, "shared_steps")
+        if used not in known:
+            _report_unknown(sources, place, used, known, "shared_steps")
     if cycle := circle_in({name: within.values() for name, within in uses.items()}):
         place = next(place for place, used in uses[cycle[0]].items() if used == cycle[1])
-        document.add_problem(place, f"goes in a circle: {' -> '.join(cycle)}")
+        sources.add_problem(place, f"goes in a circle: {' -> '.join(cycle)}")
 
 
 def _uses_in(steps: Any, place: Place) -> Iterator[tuple[Place, str]]:
@@ -61,11 +81,11 @@ def _uses_in(steps: Any, place: Place) -> Iterator[tuple[Place, str]]:
         yield from _uses_in(step.get("optional"), (*place, position, "optional"))
 
 
-def _report_unknown(document: Document, place: Place, unknown: str, known: Iterable[str], section: str) -> None:
+def _report_unknown(sources: Sources, place: Place, unknown: str, known: Iterable[str], section: str) -> None:
     # Looking for the nearest id takes time in proportion to the manifest.
-    nearest = get_close_matches(unknown, known, n=1) if len(document.problems) < _MOST_SUGGESTIONS else []
+    nearest = get_close_matches(unknown, known, n=1) if sources.problem_count < _MOST_SUGGESTIONS else []
     hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
-    document.add_problem(place, f"there is no {unknown!r} under {section}{hint}")
+    sources.add_problem(place, f"there is no {unknown!r} under {section}{hint}")
 
 
 def circle_in(needs: Mapping[Any, Iterable[str]]) -> list[str]:

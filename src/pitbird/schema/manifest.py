@@ -1,28 +1,34 @@
 """The manifest as a whole."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, Field, model_validator
 
 from pitbird.checks.flow import FlowSteps
 from pitbird.checks.types import Check
 from pitbird.errors import InputError
-from pitbird.fields import Id, Model, Text, short_for
+from pitbird.fields import Id, Model, Text, Texts, short_for
 from pitbird.notify.channels import Channel
 from pitbird.references import Name
-from pitbird.schema.document import Document
+from pitbird.schema.document import DocumentError
+from pitbird.schema.external import External, with_external
 from pitbird.schema.groups import Job, Requirement, StatusPage
 from pitbird.schema.guards import Guard, GuardId
 from pitbird.schema.links import check_links
 from pitbird.schema.maintenance import Maintenance
 from pitbird.schema.monitors import Defaults, Monitor
+from pitbird.schema.sources import Sources
 from pitbird.schema.spelling import check_references
 from pitbird.schema.tags import Tags
 from pitbird.schema.validation import validate
 from pitbird.schema.variables import Variable
 
 VERSION = 1
+
+Entry = TypeVar("Entry", bound=Model)
 
 
 def _check_version(version: int) -> int:
@@ -38,6 +44,10 @@ class Manifest(Model):
     """The format's version."""
     name: Text | None = None
     """Owns the resources that the manifest describes."""
+    include: Texts = ()
+    """More files of this manifest: paths or globs, relative to the file that names them."""
+    external: External = External.model_construct()
+    """What a server's project has, and this manifest uses without defining it."""
     defaults: Defaults = Defaults.model_construct()
     """Values for checks that give none of their own."""
     variables: dict[Name, Annotated[Variable, short_for(Variable, "value")]] = Field(default_factory=dict)
@@ -76,13 +86,48 @@ class Manifest(Model):
         }
 
 
+SECTIONS = tuple(name for name, field in Manifest.model_fields.items() if field.default_factory is dict)
+
+
 def load_manifest(path: Path) -> Manifest:
+    return load_with_sources(path)[0]
+
+
+def load_with_sources(path: Path) -> tuple[Manifest, Sources]:
+    """The sources give a later mistake, such as one that a server finds, its file and line."""
     if not path.exists():
         raise InputError(f"There is no {path}. Write one with `pitbird init`, or name one with -f.", code="no_manifest")
-    document = Document(path)
-    if document.data is None:
+    sources = Sources(path, SECTIONS)
+    if sources.documents[0].data is None:
+        sources.raise_problems()
         raise InputError(f"{path} is empty. `pitbird init --force` writes a starter.", code="invalid_file")
-    if isinstance(document.data, dict):
-        check_links(document)
-        check_references(document)
-    return validate(document, Manifest)
+    if sources.is_whole:
+        check_links(sources)
+    check_references(sources)
+    parts = {}
+    for document in sources.documents:
+        if document.data is not None:
+            with suppress(DocumentError):
+                parts[document.path] = validate(document, Manifest)
+    sources.raise_problems()
+    return _joined(parts.pop(path), parts), sources
+
+
+def _joined(main: Manifest, included: dict[Path, Manifest]) -> Manifest:
+    external = External.joined(part.external for part in (main, *included.values()))
+    if not (included or external.model_fields_set):
+        return main
+    sections = {name: with_external(name, getattr(main, name), external) for name in SECTIONS}
+    for path, part in included.items():
+        for name, entries in sections.items():
+            entries.update({key: _beside(path, entry) for key, entry in getattr(part, name).items()})
+    return main.model_copy(update=sections | {"external": external})
+
+
+def _beside(path: Path, entry: Entry) -> Entry:
+    """Validation has placed PEM files already. These others are looked for only when they are used."""
+    if isinstance(entry, Check) and entry.script:
+        return entry.model_copy(update={"script": _beside(path, entry.script)})
+    if file := getattr(entry, "file", None):
+        return entry.model_copy(update={"file": str(path.absolute().parent / os.path.expanduser(file))})  # noqa: PTH111
+    return entry

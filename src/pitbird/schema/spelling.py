@@ -4,19 +4,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from pitbird.references import misspelled_reference
-from pitbird.schema.document import Document, Place
+from pitbird.schema.document import Place
+from pitbird.schema.sources import Sources
 
 # Not `guards`, whose commands are for a shell, in which `${NAME:-default}` is right.
 _SECTIONS = ("variables", "notifications", "shared_steps", "monitors", "tests")
 
 
-def check_references(document: Document) -> None:
-    if not document.may_hold(b"$"):
+def check_references(sources: Sources) -> None:
+    if not sources.may_hold(b"$"):
         return
     for section in _SECTIONS:
-        for place, text in texts_in(document.data.get(section), (section,)):
+        for place, text in texts_in(sources.data.get(section), (section,)):
             if mistake := misspelled_reference(text):
-                document.add_problem(place, mistake)
+                sources.add_problem(place, mistake)
 
 
 def texts_in(value: Any, place: tuple[str | int, ...]) -> Iterator[tuple[Place, str]]:

@@ -1,0 +1,85 @@
+"""Sends a manifest to a server, and has its removals confirmed."""
+
+import json
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
+
+import click
+
+from pitbird.cli.deploy_output import Outcome, show_changes
+from pitbird.cli.output import is_interactive, notice
+from pitbird.client.connection import Connection, connect, path
+from pitbird.client.refusals import RefusedError
+from pitbird.errors import InputError
+
+if TYPE_CHECKING:
+    from pitbird.schema.bundling import Bundled
+
+WHAT_TO_CHECK = "`pitbird diff`"
+
+dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would be done, and do nothing.")
+force_option = click.option("--force", is_flag=True, help="Remove without asking.")
+
+_SILENT_FOR_S = 600
+_MOST_NAMED = 10
+_HINTS = {
+    "owned": "; give this one another id, or list it under `external` to use it",
+    "unset_reference": " Declare it under `variables`: a deploy uploads no other value.",
+}
+
+
+def connect_patiently() -> Connection:
+    """A server says nothing while it works on a large manifest."""
+    with connect() as usual:
+        return Connection(usual.server, timeout=_SILENT_FOR_S)
+
+
+def send(server: Connection, verb: str, bundled: "Bundled", **query: Any) -> Outcome:
+    """Raises InputError, with a file and line for each problem that the server finds."""
+    target = f"{path('manifests', verb)}?{urlencode({key: value for key, value in query.items() if value})}"
+    files = {f"files.{name}": file for name, file in bundled.files.items()}
+    try:
+        if files:
+            return dict(server.upload("POST", target, files, {"manifest": json.dumps(bundled.body)}, WHAT_TO_CHECK))
+        return dict(server.post(target, bundled.body, check=WHAT_TO_CHECK))
+    except RefusedError as refusal:
+        if refusal.code == "too_large":
+            raise InputError(f"{refusal.message} A server takes manifests of up to 64 MB.", code=refusal.code) from None
+        _raise_in_place(refusal, bundled)
+        raise
+
+
+def _raise_in_place(refusal: RefusedError, bundled: "Bundled") -> None:
+    sources = bundled.sources
+    for problem in refusal.problems:
+        section = problem["kind"] if problem["kind"] in sources.data else f"{problem['kind']}s"
+        # A manifest's shared steps are a list, and the API's are a map that holds one.
+        inside = problem["path"][1:] if section == "shared_steps" else problem["path"]
+        message = problem["message"] + _HINTS.get(problem["code"], "")
+        if problem["code"] == "in_use":
+            message = f"is left out, and so would be removed, but {message}"
+        sources.add_problem((section, problem["id"], *inside), message)
+    sources.raise_problems(refusal.code)
+
+
+def with_confirmation(attempt: Callable[[str | None], Outcome], dry_run: bool) -> Outcome:
+    """`attempt` is given what stands for the confirmed removals. The server applies no others."""
+    outcome = attempt(None)
+    if outcome["applied"] or dry_run:
+        return outcome
+    removed = [f"{one['kind']} {one['id']}" for one in outcome["changes"] if one["action"] == "remove"]
+    if is_interactive():
+        show_changes(outcome, notice)
+    more = f" and {len(removed) - _MOST_NAMED:,} more" if removed[_MOST_NAMED:] else ""
+    confirm(f"This removes {', '.join(removed[:_MOST_NAMED])}{more}.")
+    return attempt(outcome["removals"])
+
+
+def confirm(what: str) -> None:
+    """Raises InputError unless a person says yes."""
+    if not is_interactive():
+        raise InputError(f"{what} Without a terminal, that needs --force. Nothing was changed.", code="needs_force")
+    notice(what)
+    if not click.confirm("Go ahead?", err=True):
+        raise InputError("Nothing was changed.", code="declined")
