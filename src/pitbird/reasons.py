@@ -56,6 +56,7 @@ class Reason(StrEnum):
     UNSUPPORTED = "unsupported", Status.UNKNOWN, "This type of check cannot run here"
     LATE = "late", Status.UNKNOWN, "pitbird itself was held up past the deadline"
     INTERRUPTED = "interrupted", Status.UNKNOWN, "The run was cancelled, or its server stopped"
+    NOT_RUN = "not_run", Status.UNKNOWN, "The run of a job ended before this test's turn"
     INTERNAL = "internal", Status.UNKNOWN, "A bug in pitbird"
 
 

@@ -14,7 +14,7 @@ from pitbird.db.views import View
 from pitbird.errors import NotFoundError, NotSignedInError
 
 _FOR_OTHER_DOORS = {
-    "pit_trigger_": "A pit_trigger_ key only starts its job. The API takes a pit_live_ token.",
+    "pit_trigger_": "A pit_trigger_ key only starts its job. Waiting or reading needs a CLI token (pit_live_) too.",
     "pit_agent_": "A pit_agent_ token only connects an agent. The API takes a pit_live_ token.",
 }
 

@@ -12,7 +12,7 @@ from pitbird.errors import NotAllowedError
 
 
 class Actor(NamedTuple):
-    kind: Literal["token", "user", "system", "operator", "stranger"]
+    kind: Literal["token", "key", "user", "system", "operator", "stranger"]
     id: str
     name: str
 

@@ -1,8 +1,10 @@
 """The table of routers, and the application that serves them."""
 
+import warnings
 from importlib import import_module
 
 from fastapi import Depends, FastAPI
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -34,6 +36,9 @@ ROUTERS = (
     "canary_plans",
     "heartbeats",
     "maintenance",
+    "tests",
+    "jobs",
+    "requirements",
     "manifests",
 )
 
@@ -43,6 +48,8 @@ def create_app(installation: Installation, streams: Streams) -> ASGIApp:
 
 
 def routed_app(installation: Installation, streams: Streams) -> FastAPI:
+    # FastAPI silences this for its own parameters, but our models are built later, at their first use.
+    warnings.filterwarnings("ignore", "The 'alias' attribute", UnsupportedFieldAttributeWarning)
     app = FastAPI(
         title="pitbird",
         version=__version__,

@@ -9,9 +9,9 @@ from pitbird.db.paging import Page, PageRequest
 from pitbird.monitors import plans
 from pitbird.monitors.baselines import BaselineView
 from pitbird.monitors.plans import PLAN, PlanFilters, PlanView, Promotion
-from pitbird.monitors.running import RunRequest
 from pitbird.projects import editing, resources
 from pitbird.projects.editing import Edit
+from pitbird.runs.service import RunRequest
 from pitbird.runs.views import RunView
 
 router = APIRouter(prefix="/api/canary-plans", tags=["canary plans"])

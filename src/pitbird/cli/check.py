@@ -7,9 +7,10 @@ import click
 
 from pitbird.cli.options import FILE, file_option, json_option, strict_option
 from pitbird.cli.output import print_json
-from pitbird.cli.results import exit_for_all, print_table, write_junit
+from pitbird.cli.results import exit_for_all, print_table
 from pitbird.cli.running import browser_options, run_checks
 from pitbird.errors import InputError
+from pitbird.reports.junit import junit_xml
 from pitbird.schema.manifest import load_manifest
 from pitbird.schema.selection import prepare_all, select
 from pitbird.schema.variables import local_references
@@ -49,7 +50,7 @@ def command(
     results = run_checks(checks, references, headed, retry_rejected, repeat)
     rows = [result.to_json(check_id) for check_id, result in results.items()]
     if junit:
-        write_junit(junit, manifest.name or "pitbird", rows, strict)
+        junit.write_bytes(junit_xml(manifest.name or "pitbird", rows, strict))
     if as_json:
         print_json({"results": rows})
     else:

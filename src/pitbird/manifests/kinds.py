@@ -1,6 +1,7 @@
 """The one table of every kind that a manifest can deploy."""
 
 from pitbird.alerts.channels import NOTIFICATION
+from pitbird.jobs.kinds import JOB, TEST
 from pitbird.manifests.stored import GUARD, STATUS_PAGE
 from pitbird.monitors.kind import MONITOR
 from pitbird.monitors.maintenance import MAINTENANCE
@@ -8,6 +9,7 @@ from pitbird.projects.kinds import Kind
 from pitbird.projects.shared_steps import SHARED_STEPS
 from pitbird.projects.tags import TAG
 from pitbird.projects.variables import VARIABLE
+from pitbird.requirements.kind import REQUIREMENT
 
 # In the order in which they are saved and shown: each comes after those that it needs.
 KINDS: tuple[Kind, ...] = (
@@ -17,6 +19,9 @@ KINDS: tuple[Kind, ...] = (
     SHARED_STEPS,
     MONITOR,
     MAINTENANCE,
+    TEST,
+    JOB,
+    REQUIREMENT,
     STATUS_PAGE,
     GUARD,
 )

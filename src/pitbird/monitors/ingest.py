@@ -8,7 +8,7 @@ from pitbird.bus.protocol import Bell
 from pitbird.errors import UnavailableError
 from pitbird.installation.parts import Installation
 from pitbird.monitors.metrics import DROPPED
-from pitbird.monitors.reachability import Reachability, reachability_of
+from pitbird.monitors.reachability import Reachability, excused, reachability_of
 from pitbird.monitors.recording import record
 from pitbird.monitors.results import RESULTS, Observation
 from pitbird.reasons import Reason
@@ -49,7 +49,7 @@ class Ingest:
     async def write(self) -> None:
         """Raises UnavailableError, and keeps what it could not write."""
         arrived, self._arrived = self._arrived, []
-        self._unwritten += await self._reachability.excused(arrived)
+        self._unwritten += await excused(self._reachability, arrived)
         _bound(self._unwritten)
         while batch := self._unwritten[:_MOST_IN_A_WRITE]:
             unsettled = await self._installation.db.write(record, batch)

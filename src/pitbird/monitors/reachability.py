@@ -1,75 +1,17 @@
-"""Tells the server's own network failing from its targets failing, by the operator's reference targets."""
+"""Keeps the server's own network failing from counting against monitors."""
 
-import asyncio
-import math
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-
-from pitbird.egress.http import HttpClient
-from pitbird.egress.messages import Request
-from pitbird.egress.network import Network
-from pitbird.egress.urls import Url
 from pitbird.monitors.results import Observation
-from pitbird.reasons import Failure, Reason, Status
+from pitbird.reasons import Reason
+from pitbird.runs.reachability import BY_THE_NETWORK, Reachability, excuse, reachability_of
 
-_TIMEOUT_S, _ASK_AGAIN_AFTER_S = 3.0, 1.0
-_REQUEST = Request(keep_body=False, follow_redirects=False)
-_BY_THE_NETWORK = frozenset(
-    {reason for reason in Reason if reason.status is Status.DOWN} - {Reason.CREDENTIALS}
-    | {Reason.RESOLVER, Reason.LOCAL_NETWORK, Reason.PROXY}
-)
+__all__ = ["Reachability", "excused", "reachability_of"]
 
 
-class Reachability:
-    def __init__(self, targets: Sequence[Url], http: HttpClient | None) -> None:
-        self._targets, self._http = targets, http
-        self._asked_at = self._offline_at = -math.inf
-
-    async def is_offline(self) -> bool:
-        if not self._http:
-            return False
-        await asyncio.sleep(max(0.0, self._asked_at + _ASK_AGAIN_AFTER_S - time.monotonic()))
-        self._asked_at = time.monotonic()
-        asking = [asyncio.create_task(_answers(self._http, target)) for target in self._targets]
-        try:
-            for answer in asyncio.as_completed(asking):
-                if await answer:
-                    return False
-        finally:
-            for task in asking:
-                task.cancel()
-        self._offline_at = time.monotonic()
-        return True
-
-    async def excused(self, observations: list[Observation]) -> list[Observation]:
-        """With `unknown` for each failure that began before the network was last found to be down."""
-        if not self._http or not any(seen.reason in _BY_THE_NETWORK for seen in observations):
-            return observations
-        is_offline = await self.is_offline()
-        until = math.inf if is_offline else time.time() - (time.monotonic() - self._offline_at)
-        return [
-            _offline(seen) if seen.reason in _BY_THE_NETWORK and seen.at <= until else seen for seen in observations
-        ]
-
-
-@contextmanager
-def reachability_of(targets: Sequence[Url]) -> Iterator[Reachability]:
-    """The targets are the operator's own, so no address policy applies."""
-    if not targets:
-        yield Reachability((), None)
-        return
-    with HttpClient(Network()) as http:
-        yield Reachability(targets, http)
-
-
-async def _answers(http: HttpClient, target: Url) -> bool:
-    try:
-        # A proxy that is cut off answers 502, 503 or 504.
-        return (await http.fetch(target, _REQUEST, _TIMEOUT_S)).status < 500
-    except Failure:
-        return False
+async def excused(reachability: Reachability, observations: list[Observation]) -> list[Observation]:
+    """With `unknown` for each failure that began before the network was last found to be down."""
+    until = await reachability.offline_until(seen.reason for seen in observations)
+    return [_offline(seen) if seen.at <= until and seen.reason in BY_THE_NETWORK else seen for seen in observations]
 
 
 def _offline(seen: Observation) -> Observation:
-    return seen._replace(reason=Reason.OFFLINE, message=f"pitbird's own network is down ({seen.message})")
+    return seen._replace(reason=Reason.OFFLINE, message=excuse(seen.message))

@@ -7,8 +7,7 @@ from pitbird.checks.result import Result
 from pitbird.egress.certificates import Certificate
 from pitbird.egress.messages import Timings
 from pitbird.reasons import Reason, Status
-
-_LONGEST_MESSAGE = 1000
+from pitbird.runs.checking import storable
 
 
 class Observation(NamedTuple):
@@ -32,10 +31,7 @@ RESULTS: Lane[list[Observation]] = Lane("results", list[Observation], capacity=1
 
 
 def observation_of(resource_key: int, revision: int, at: float, result: Result) -> Observation:
-    reason, message, expiring = result.reason, result.message[:_LONGEST_MESSAGE], None
-    if not message.isprintable():
-        # A NUL or half a surrogate pair from a target would fail the whole batch's write.
-        message = message.encode(errors="replace").decode().replace("\0", "?")
+    reason, message, expiring = result.reason, storable(result.message), None
     if reason.status is Status.DEGRADED:
         ending = (one for one in result.certificates if one.warning(at + (result.duration or 0.0)))
         expiring = min(ending, key=lambda one: one.ends_at, default=None)

@@ -3,43 +3,33 @@
 import asyncio
 from typing import NamedTuple
 
-from pydantic import ValidationError
-
 from pitbird.accounts.scope import Scope
-from pitbird.checks import engine
-from pitbird.checks.context import Context
-from pitbird.checks.flow.accounts import forget_rejections
 from pitbird.checks.flow.verdict import FlowResult, comparable
 from pitbird.checks.result import Result
 from pitbird.db.database import Tx
 from pitbird.drift.baselines import Baseline
 from pitbird.drift.score import Drift
 from pitbird.errors import ConflictError, InputError
-from pitbird.fields import NO_FILES, Model
 from pitbird.installation.parts import Installation
 from pitbird.installation.settings import Settings
 from pitbird.monitors import baselines, plans_drift, store
-from pitbird.monitors.reachability import reachability_of
 from pitbird.monitors.recording import record
 from pitbird.monitors.results import observation_of
 from pitbird.projects import resources
 from pitbird.projects.kinds import Resource
 from pitbird.projects.supplies import ReadyCheck, Supplies
 from pitbird.reasons import Reason, Status
+from pitbird.runs import checking
 from pitbird.runs import service as runs
 from pitbird.runs.ending import Entry
 from pitbird.runs.handlers import Claim, Handler, NotWantedError, Report
+from pitbird.runs.service import RunRequest
 from pitbird.runs.views import SCHEDULED, RunView
 from pitbird.schema.monitors import Monitor
 
 PASSING = (Status.UP, Status.DEGRADED)
 
 _EDITED = "not compared: the flow was edited after its baseline, so promote a passing run"
-
-
-class RunRequest(Model):
-    retry_rejected: bool = False
-    """First forget the passwords that were rejected in this project's flows, so that they are tried again."""
 
 
 class _Loaded(NamedTuple):
@@ -58,10 +48,7 @@ def run_now(tx: Tx, scope: Scope, settings: Settings, monitor_id: str, wanted: R
 
 def made_ready(supplies: Supplies, monitor: Resource) -> ReadyCheck:
     """Raises InputError."""
-    try:
-        return supplies.check(monitor, Monitor.model_validate(monitor.definition, context=NO_FILES))
-    except ValidationError:
-        raise InputError("this release cannot read its definition; save it again", code="invalid") from None
+    return checking.made_ready(supplies, monitor, Monitor)
 
 
 async def _execute(installation: Installation, claim: Claim, _: Report) -> Entry:
@@ -70,11 +57,7 @@ async def _execute(installation: Installation, claim: Claim, _: Report) -> Entry
     try:
         result = await _checked(installation, claim, loaded)
     except InputError as error:
-        result = Result(Reason.INVALID, error.message)
-    seen = observation_of(monitor.key, monitor.revision, claim.run.started_at, result)
-    with reachability_of(installation.settings.reference_targets) as reachability:
-        (seen,) = await reachability.excused([seen])
-    result.reason, result.message = seen.reason, seen.message
+        result = Result(Reason.INVALID, checking.storable(error.message))
     if baselines.is_plan(monitor):
         return _of_a_flow(loaded, result)
     return Entry(monitor.id, result, monitor.revision)
@@ -92,31 +75,22 @@ def _load(tx: Tx, claim: Claim) -> _Loaded:
 
 
 async def _checked(installation: Installation, claim: Claim, loaded: _Loaded) -> Result:
-    (scope, run), (monitor, supplies, baseline) = claim, loaded
-    check, references = await asyncio.to_thread(made_ready, supplies, monitor)
-    folder, outlets = installation.settings.data / "projects" / scope.project, installation.outlets
-    is_plan = baselines.is_plan(monitor)
-    if is_plan and run.retry_rejected:
-        await asyncio.to_thread(forget_rejections, folder)
+    monitor, supplies, baseline = loaded
+    ready, is_plan = await asyncio.to_thread(made_ready, supplies, monitor), baselines.is_plan(monitor)
+    await checking.lift_holds(installation, claim)
     # Given an outdated baseline, the flow would advise a command that does nothing for a server.
-    usable = {monitor.id: baseline} if is_plan and baseline and comparable(baseline, check.spec) else {}
-    network, http = outlets.of(scope.organisation_name)
-    result = await engine.run(check, Context(references, network, http, outlets.browsers, usable, folder))
+    usable = {monitor.id: baseline} if is_plan and baseline and comparable(baseline, ready.prepared.spec) else {}
+    result = await checking.checked(installation, claim, ready, usable)
     if is_plan and baseline and not usable and result.status in PASSING:
         result.message += f"; {_EDITED}"
     return result
 
 
 def _of_a_flow(loaded: _Loaded, result: Result) -> Entry:
-    """Built anew from the closed types, so that nothing else that a flow may come to report is ever stored."""
     monitor, _, baseline = loaded
     drift = _drift_of(result) if result.status is not Status.UNKNOWN else None
-    details = {
-        "drift": drift.model_dump(mode="json") if drift else None,
-        "baseline_version": baseline.version if baseline and drift else None,
-    }
     trace = result.trace if isinstance(result, FlowResult) and result.status in PASSING else None
-    safe = Result(result.reason, result.message, duration=result.duration, details=details)
+    safe = checking.of_a_flow(result, drift, baseline.version if baseline and drift else None)
     return Entry(monitor.id, safe, monitor.revision, trace)
 
 

@@ -12,7 +12,7 @@ from pitbird.installation.settings import Settings
 from pitbird.notify.channels import SENDERS
 from pitbird.projects import resources
 from pitbird.projects.changes import Change, Valid, apply, validate
-from pitbird.projects.kinds import Kind, Link, Resource, ResourceView
+from pitbird.projects.kinds import SHARES_IDS_WITH, Kind, Link, Resource, ResourceView
 from pitbird.projects.problems import Problem, ProblemsError, StaleError
 from pitbird.projects.tables import resources as table
 from pitbird.projects.tags import TAG
@@ -130,7 +130,8 @@ def _free_id(tx: Tx, scope: Scope, kind: Kind, given: str | None, definition: di
 
 def _unused(tx: Tx, scope: Scope, kind: Kind, stem: str) -> str:
     """Not an archived one's either, whose history it would take over."""
-    alike = scope.select(table, table.c.id).where(table.c.kind == kind.name, table.c.id.startswith(stem))
+    kinds = {kind.name, SHARES_IDS_WITH.get(kind.name, kind.name)}
+    alike = scope.select(table, table.c.id).where(table.c.kind.in_(kinds), table.c.id.startswith(stem))
     taken, made, number = {row.id for row in tx.all(alike)}, stem, 1
     while made in taken:
         made = f"{stem}-{(number := number + 1)}"

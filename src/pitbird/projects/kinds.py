@@ -17,6 +17,9 @@ from pitbird.installation.settings import Settings
 from pitbird.projects.tables import resources
 from pitbird.schema.validation import NOT_AN_ID
 
+SHARES_IDS_WITH = {"monitor": "test", "test": "monitor"}
+"""`pitbird check ID` and a guard's `checks` name either."""
+
 
 class Resource(NamedTuple):
     """A row of `resources`."""
@@ -78,6 +81,11 @@ class Filters(PageRequest):
             found_in = (column.icontains(self.q, autoescape=True) for column in (resources.c.id, resources.c.name))
             clauses.append(next(found_in) | next(found_in))
         return clauses
+
+
+def listed(value: str | list[str] | None) -> list[str]:
+    """A field of the type `Texts`, from a stored definition."""
+    return [value] if isinstance(value, str) else [str(one) for one in value or ()]
 
 
 def _as_id(text: str) -> str:

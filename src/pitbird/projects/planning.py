@@ -14,7 +14,7 @@ from pitbird.errors import InputError, NotFoundError
 from pitbird.notify.channels import SENDERS, Channel
 from pitbird.projects import linking, resources
 from pitbird.projects.binding import Authority, Extension, gaps_in, refusal
-from pitbird.projects.kinds import Link, Resource
+from pitbird.projects.kinds import SHARES_IDS_WITH, Link, Resource
 from pitbird.projects.problems import ConflictsError, Problem, ProblemsError
 from pitbird.projects.secrets import Holding, holding_of
 from pitbird.projects.shared_steps import SHARED_STEPS
@@ -50,7 +50,8 @@ def plan(tx: Tx, scope: Scope, changes: Sequence[Valid], manifest: str | None = 
     steps = _steps(tx, scope, changes, manifest, problems)
     needs = {step.change.link: step.needs for step in steps if step.action != "unchanged"}
     removed = {step.change.link for step in steps if step.action == "remove"}
-    if conflicts := [*_owned_elsewhere(steps, manifest), *linking.still_in_use(tx, scope, removed, needs)]:
+    in_use = linking.still_in_use(tx, scope, removed, needs)
+    if conflicts := [*_owned_elsewhere(steps, manifest), *_ids_taken(tx, scope, steps, removed), *in_use]:
         raise ConflictsError(conflicts + problems)
     wanted = {link for needed in needs.values() for link in needed if link.kind != VARIABLE.name}
     wanted.difference_update(change.link for change in changes)
@@ -96,6 +97,13 @@ def _owned_elsewhere(steps: list[Step], manifest: str | None) -> Iterator[Proble
     for step in steps if manifest else ():
         if step.before and not step.before.archived_at and step.before.manifest not in (None, manifest):
             yield Problem(*step.change.link, (), f"belongs to the manifest {step.before.manifest!r}", "owned")
+
+
+def _ids_taken(tx: Tx, scope: Scope, steps: list[Step], removed: set[Link]) -> Iterator[Problem]:
+    new = {step.change.link for step in steps if step.action == "create"}
+    rivals = {Link(SHARES_IDS_WITH[link.kind], link.id): link for link in new if link.kind in SHARES_IDS_WITH}
+    for taken in sorted(linking.existing(tx, scope, rivals) - removed | (rivals.keys() & new)):
+        yield Problem(*rivals[taken], (), f"a {taken.kind} has this id too", "exists")
 
 
 def _missing_links(steps: list[Step], missing: set[Link]) -> Iterator[Problem]:

@@ -1,1 +1,1 @@
-"""What the reports of the canary and the guard share: a page frame, a time plot and the GitHub step summary."""
+"""What reports share: a page frame, a time plot, the GitHub step summary and JUnit XML."""

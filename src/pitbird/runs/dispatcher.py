@@ -90,7 +90,7 @@ class _Dispatcher:
         scope, run = claim
 
         async def report(entry: Entry) -> None:
-            await self._store(ending.add_result, scope, run, entry)
+            await self._store(self._leases.report, claim, entry)
 
         try:
             last = await self._handlers[run.kind].execute(self._installation, claim, report)

@@ -27,3 +27,5 @@ class Handler(NamedTuple):
     """Reports each result but the last, and returns that one. It is cancelled when the run is."""
     finished: Callable[[Tx, Claim, Entry], None]
     """In the transaction that finishes the run, with its last result; also if that is a crash. Not when cancelled."""
+    reported: Callable[[Tx, Claim, Entry], None] | None = None
+    """In the transaction that stores each result but the last."""

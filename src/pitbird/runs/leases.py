@@ -72,12 +72,17 @@ class Leases:
         tx.signal(QUEUE)  # Others may have moved up.
         return claims
 
+    def report(self, tx: Tx, claim: Claim, entry: Entry) -> None:
+        reported = self._handlers[claim.run.kind].reported
+        if ending.add_result(tx, claim.scope, claim.run, entry) and reported:
+            reported(tx, claim, entry)
+
     def finish(self, tx: Tx, claim: Claim, last: Entry) -> None:
-        if not ending.finish(tx, claim.scope, claim.run, last):
+        if not (stored := ending.finish(tx, claim.scope, claim.run, last)):
             return
         try:
             with tx.connection.begin_nested():
-                self._handlers[claim.run.kind].finished(tx, claim, last)
+                self._handlers[claim.run.kind].finished(tx, claim, stored)
         except OperationalError:
             raise
         except Exception:  # Or else the run could never end.

@@ -12,9 +12,11 @@ from pitbird.db.paging import Page, PageRequest, fetch_page
 from pitbird.db.tables import new_id
 from pitbird.drift.trace import Trace
 from pitbird.errors import ConflictError, NotFoundError, TooManyError
+from pitbird.fields import Model
 from pitbird.installation.settings import Settings
+from pitbird.projects import resources as stored_resources
 from pitbird.projects.events import emit
-from pitbird.projects.kinds import Resource
+from pitbird.projects.kinds import Resource, listed
 from pitbird.projects.tables import resources
 from pitbird.runs.ending import QUEUE, about, withdraw
 from pitbird.runs.events import RunQueued
@@ -32,12 +34,19 @@ class RunFilters(PageRequest):
     state: State | None = None
 
 
+class RunRequest(Model):
+    retry_rejected: bool = False
+    """First forget the passwords that were rejected in this project's flows, so that they are tried again."""
+
+
 def enqueue(tx: Tx, scope: Scope, resource: Resource, trigger: Trigger, *, retry_rejected: bool = False) -> RunView:
     """Checks no permission and no cap. For a scheduled run, returns the resource's active one if it has any."""
     if trigger in SCHEDULED:
         active = scope.select(runs).where(runs.c.state.in_(ACTIVE), runs.c.resource == resource.key)
         if found := tx.all(active.limit(1)):
             return views_of(tx, scope, found)[0]
+    checks = listed(resource.definition["tests"]) if resource.kind == "job" else None
+    executed = stored_resources.find(tx, scope, "test", checks).values() if checks else [resource]
     new = scope.insert(runs).values(
         id=new_id("run"),
         resource=resource.key,
@@ -45,7 +54,8 @@ def enqueue(tx: Tx, scope: Scope, resource: Resource, trigger: Trigger, *, retry
         resource_id=resource.id,
         trigger=trigger,
         retry_rejected=retry_rejected,
-        needs_browser=bool(resource.definition.get("flow")),
+        needs_browser=any(one.definition.get("flow") for one in executed),
+        checks=checks,
         state=State.QUEUED,
         queued_at=tx.now,
     )
@@ -55,16 +65,30 @@ def enqueue(tx: Tx, scope: Scope, resource: Resource, trigger: Trigger, *, retry
     return view_of(run, [])
 
 
-def request(tx: Tx, scope: Scope, settings: Settings, resource: Resource, *, retry_rejected: bool = False) -> RunView:
-    """A run that a person asks for."""
+def request(
+    tx: Tx,
+    scope: Scope,
+    settings: Settings,
+    resource: Resource,
+    trigger: Trigger = "manual",
+    *,
+    retry_rejected: bool = False,
+) -> RunView:
+    """A run that a person or a trigger key asks for."""
     scope.require(f"{resource.kind}:run")
     asked_for = (runs.c.state == State.QUEUED, runs.c.trigger.not_in(SCHEDULED))
     if (waiting := tx.scalar(scope.select(runs, func.count()).where(*asked_for))) >= settings.max_queued:
         message = f"This project's queue is full, with {waiting} waiting (--max-queued). Wait, or cancel a run."
         raise TooManyError(message, retry_after=_RETRY_AFTER_S, code="queue_full")
-    run = enqueue(tx, scope, resource, "manual", retry_rejected=retry_rejected)
+    run = enqueue(tx, scope, resource, trigger, retry_rejected=retry_rejected)
     audit.record(tx, scope, f"{resource.kind}.triggered", resource.id, run=run.id, retry_rejected=retry_rejected)
     return run
+
+
+def count_scheduled(tx: Tx, scope: Scope, kind: str) -> int:
+    """Of those that wait."""
+    waiting = (runs.c.state == State.QUEUED, runs.c.kind == kind, runs.c.trigger.in_(SCHEDULED))
+    return int(tx.scalar(scope.select(runs, func.count()).where(*waiting)))
 
 
 def get(tx: Tx, scope: Scope, run_id: str) -> RunView:
@@ -86,14 +110,15 @@ def list_page(tx: Tx, scope: Scope, filters: RunFilters) -> Page[RunView]:
     return Page(items=views_of(tx, scope, rows), next=cursor)
 
 
-def latest_finished(tx: Tx, scope: Scope, keys: list[int]) -> dict[int, RunView]:
+def latest_finished(tx: Tx, scope: Scope, keys: list[int], *, with_results: bool = True) -> dict[int, RunView]:
     """By the resource's key, for at most a page of them."""
     other = runs.alias()
     its_own = (other.c.resource == resources.c.key, other.c.state == State.FINISHED)
     newest = other.select().with_only_columns(other.c.key).where(*its_own).order_by(other.c.key.desc()).limit(1)
     for_each = scope.select(resources, newest.scalar_subquery()).where(resources.c.key.in_(keys))
     rows = tx.all(scope.select(runs).where(runs.c.key.in_(for_each)))
-    return dict(zip((row.resource for row in rows), views_of(tx, scope, rows), strict=True))
+    views = views_of(tx, scope, rows) if with_results else [view_of(row, []) for row in rows]
+    return dict(zip((row.resource for row in rows), views, strict=True))
 
 
 def cancel(tx: Tx, scope: Scope, run_id: str) -> RunView:

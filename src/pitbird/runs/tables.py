@@ -15,6 +15,8 @@ runs = Table(
     Column("trigger", Text, nullable=False),
     Column("retry_rejected", Boolean, nullable=False),
     Column("needs_browser", Boolean, nullable=False),
+    # A job's tests in order, so that those which it does not reach are shown too.
+    Column("checks", JSON(none_as_null=True)),
     Column("state", Text, nullable=False),
     Column("reason", Text),
     Column("message", Text),
@@ -41,4 +43,13 @@ run_results = Table(
     project_column(),
     Column("result", JSON, nullable=False),
     Column("trace", JSON(none_as_null=True)),
+)
+
+run_pins = Table(
+    "run_pins",
+    metadata,
+    Column("resource", Key, ForeignKey("resources.key", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    project_column(),
+    Column("run", Key, ForeignKey("runs.key", ondelete="CASCADE"), nullable=False),
+    Index(None, "run"),
 )

@@ -30,7 +30,7 @@ ACTIVE = (State.QUEUED, State.RUNNING)
 class RunView(View):
     id: str
     kind: str
-    """Of the resource that it runs, such as `monitor`."""
+    """Of the resource that it runs: `monitor`, `test` or `job`."""
     resource_id: str
     trigger: Trigger
     state: State
@@ -41,6 +41,8 @@ class RunView(View):
     queued_at: Moment
     started_at: Moment | None
     finished_at: Moment | None
+    checks: list[str] | None
+    """The ids of a job's tests, in order. Once the run has ended, each has a result."""
     results: list[dict[str, Any]]
     """In order, each as `pitbird check --json` prints it."""
     drift: Drift | None

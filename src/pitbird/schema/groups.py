@@ -1,11 +1,12 @@
-"""Sections that group checks. They are validated, and no local command acts on them."""
+"""Sections that group checks. They are for a server: no local command acts on them."""
 
 from typing import Annotated
 
 from pydantic import Field
 
 from pitbird.checks.served import Cron, Timezone
-from pitbird.fields import Model, Text, Texts
+from pitbird.fields import Model, PositiveDuration, Text, Texts
+from pitbird.schema.monitors import Escalation
 
 
 class Job(Model):
@@ -19,6 +20,16 @@ class Job(Model):
     """When to run."""
     timezone: Timezone = "UTC"
     """For `cron`."""
+    stop_on_failure: bool = False
+    """After a test that is `down` or `unknown`, do not run the rest."""
+    remind_every: PositiveDuration | None = None
+    """How often to repeat an open alert."""
+    notify: Texts = ()
+    """Ids under `notifications`."""
+    escalate: Escalation | None = None
+    """Who else is told of an alert that nobody acknowledges."""
+    tags: Texts = ()
+    """For `--tag`."""
 
 
 class Requirement(Model):
@@ -26,8 +37,12 @@ class Requirement(Model):
 
     name: Text | None = None
     """For people."""
+    description: Text | None = None
+    """What must work, in full."""
     tests: Texts = ()
     """Ids under `tests`."""
+    tags: Texts = ()
+    """For `--tag`. A test with the same tag is not linked by that."""
 
 
 class StatusPage(Model):

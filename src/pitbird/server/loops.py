@@ -10,6 +10,8 @@ from pitbird.alerts.gathering import keep_gathering
 from pitbird.deployments.silence import keep_attending
 from pitbird.errors import UnavailableError
 from pitbird.installation.parts import Installation
+from pitbird.jobs.running import HANDLERS
+from pitbird.jobs.schedule import keep_starting
 from pitbird.monitors import running
 from pitbird.monitors.heartbeats import keep_listening
 from pitbird.monitors.ingest import keep_ingesting
@@ -34,7 +36,8 @@ LOOPS: dict[str, Loop] = {
     "ingest": keep_ingesting,
     "alerts": keep_gathering,
     "deliveries": keep_delivering,
-    "runs": partial(dispatch, {"monitor": running.HANDLER}),
+    "runs": partial(dispatch, {"monitor": running.HANDLER} | HANDLERS),
+    "jobs": keep_starting,
     "deployments": keep_attending,
     "pruning": keep_pruning,
 }

@@ -9,8 +9,10 @@ from pitbird.db.database import Tx
 from pitbird.deployments import service as deployments
 from pitbird.installation.parts import Installation
 from pitbird.installation.settings import Settings
+from pitbird.jobs import keys
 from pitbird.projects import events
 from pitbird.projects.pruning import prune as prune_resources
+from pitbird.requirements import documents
 from pitbird.runs import pruning as runs
 from pitbird.runs.history import retention as history
 
@@ -21,6 +23,8 @@ PRUNERS: list[Callable[[Tx, Settings], bool]] = [
     prune_accounts,
     prune_resources,
     runs.prune,
+    keys.prune,
+    documents.prune,
     prune_alerts,
     history.compact,
     history.prune,

@@ -1,0 +1,1 @@
+"""Tests and jobs: their latest results, schedules, trigger keys and alerts."""

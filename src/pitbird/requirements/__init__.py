@@ -1,0 +1,1 @@
+"""Requirements: their coverage by tests, and their documents."""

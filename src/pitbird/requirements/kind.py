@@ -1,0 +1,99 @@
+"""The kind `requirement`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement
+
+from pitbird.accounts.scope import Scope
+from pitbird.db.database import Tx, in_batches
+from pitbird.installation.settings import Settings
+from pitbird.jobs import latest
+from pitbird.projects.kinds import Kind, Link, Resource, ResourceView, listed
+from pitbird.projects.tables import links, resources
+from pitbird.projects.tags import TaggedFilters
+from pitbird.requirements import documents
+from pitbird.requirements.coverage import Coverage, Evidence, coverage_of, evidence_of
+from pitbird.schema.groups import Requirement
+
+_MOST_TESTS = 1000
+
+
+class RequirementView(ResourceView):
+    tags: list[str]
+    coverage: Coverage
+    evidence: list[Evidence]
+    """For each linked test, by id."""
+    documents: int
+    """How many it has."""
+
+
+class RequirementFilters(TaggedFilters):
+    coverage: Coverage | None = None
+
+    def clauses(self, tx: Tx, scope: Scope) -> list[ColumnElement[bool]]:
+        clauses = super().clauses(tx, scope)
+        if not self.coverage:
+            return clauses
+        of_this_kind = scope.select(resources, resources.c.key).where(resources.c.kind == REQUIREMENT.name)
+        active = [key for (key,) in tx.all(of_this_kind.where(resources.c.archived_at.is_(None)))]
+        coverages = {key: coverage_of(evidence) for key, evidence in _evidence(tx, scope, active).items()}
+        if self.coverage == "missing":  # Archived ones are too, and there may be any number of those.
+            return [*clauses, resources.c.key.not_in([key for key, its in coverages.items() if its != "missing"])]
+        return [*clauses, resources.c.key.in_([key for key, its in coverages.items() if its == self.coverage])]
+
+
+def _evidence(tx: Tx, scope: Scope, keys: Sequence[int]) -> dict[int, list[Evidence]]:
+    """By the requirement's key."""
+    test = resources.c
+    is_named = (test.project_id == links.c.project_id) & (test.kind == links.c.kind) & (test.id == links.c.id)
+    query = scope.select(links, links.c.source, test.key, test.id).join(resources, is_named).order_by(links.c.id)
+    linked = [
+        row
+        for batch in in_batches(keys)
+        for row in tx.all(query.where(links.c.kind == "test", links.c.source.in_(batch)))
+    ]
+    ids = {key: test_id for _, key, test_id in linked}
+    results = latest.results(tx, scope, list(ids))
+    of_tests = {key: evidence_of(test_id, results.get(key)) for key, test_id in ids.items()}
+    evidence = defaultdict(list)
+    for requirement, key, _ in linked:
+        evidence[requirement].append(of_tests[key])
+    return evidence
+
+
+def _describe(tx: Tx, scope: Scope, settings: Settings, found: Sequence[Resource]) -> list[dict[str, Any]]:
+    keys = [one.key for one in found]
+    evidence, counts = _evidence(tx, scope, keys), documents.counts(tx, scope, keys)
+    return [
+        {
+            "tags": listed(one.definition.get("tags")),
+            "coverage": coverage_of(evidence[one.key]),
+            "evidence": evidence[one.key],
+            "documents": counts.get(one.key, 0),
+        }
+        for one in found
+    ]
+
+
+def _links(requirement: Requirement) -> Iterable[Link]:
+    return (Link("test", test) for test in requirement.tests)
+
+
+def _vet(requirement: Requirement) -> None:
+    if len(requirement.tests) > _MOST_TESTS:
+        raise ValueError(f"a requirement takes at most {_MOST_TESTS:,} tests")
+
+
+REQUIREMENT = Kind(
+    "requirement",
+    "requirements",
+    Requirement,
+    links=_links,
+    vet=_vet,
+    view=RequirementView,
+    describe=_describe,
+    filters=RequirementFilters,
+    most=20_000,
+)
