@@ -24,7 +24,8 @@ from pydantic import (
 from pitbird import units
 from pitbird.pem import is_pem
 
-ID_PATTERN = r"^\w[\w.-]{0,127}$"
+# The length stands apart: pydantic compiles Unicode's letters once for each counted repeat, which takes megabytes.
+ID_PATTERN, LONGEST_ID = r"^\w[\w.-]*$", 128
 MAX_DEPTH = 64
 ALREADY_FILLED = ContextVar("already_filled", default=False)
 """Set while filled-in values are validated: a `${` in them is just text."""
@@ -220,7 +221,7 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-Id = Annotated[str, Field(pattern=ID_PATTERN)]
+Id = Annotated[str, Field(pattern=ID_PATTERN, max_length=LONGEST_ID)]
 Text = Annotated[str, Field(min_length=1)]
 Reference = Annotated[str, AfterValidator(_check_reference)]
 Port = Annotated[Annotated[int, Field(ge=1, le=65535)] | Reference, Field(union_mode="left_to_right")]

@@ -8,7 +8,16 @@ from pitbird.api.calls import Caller
 from pitbird.db.paging import Page, PageRequest
 from pitbird.deployments import orders, service, watches
 from pitbird.deployments.views import CanaryReport, DeploymentDetail, DeploymentFilters, DeploymentView
-from pitbird.guard.remote.protocol import GUARD_PATTERN, ID_PATTERN, Beat, Lineage, Opening, Reply, Takeover
+from pitbird.guard.remote.protocol import (
+    GUARD_PATTERN,
+    ID_PATTERN,
+    LONGEST_GUARD,
+    Beat,
+    Lineage,
+    Opening,
+    Reply,
+    Takeover,
+)
 
 router = APIRouter(prefix="/api/deployments", tags=["deployments"])
 
@@ -21,7 +30,9 @@ async def list_deployments(call: Caller, filters: Annotated[DeploymentFilters, Q
 
 
 @router.get("/lineage")
-async def get_guard_lineage(call: Caller, guard: Annotated[str, Query(pattern=GUARD_PATTERN)]) -> Lineage:
+async def get_guard_lineage(
+    call: Caller, guard: Annotated[str, Query(pattern=GUARD_PATTERN, max_length=LONGEST_GUARD)]
+) -> Lineage:
     return await call.read(watches.lineage, guard)
 
 

@@ -13,7 +13,7 @@ from pitbird.cli.options import file_option, json_option
 from pitbird.cli.output import notice, print_json, say
 from pitbird.egress.urls import parse_url
 from pitbird.errors import CannotTellError, InputError
-from pitbird.fields import ID_PATTERN
+from pitbird.fields import ID_PATTERN, LONGEST_ID
 from pitbird.recorder.draft import Draft, draft_of
 from pitbird.recorder.insertion import new_manifest
 from pitbird.recorder.recording import Recording
@@ -36,7 +36,7 @@ def command(url: str, file: Path, flow_id: str | None, insecure: bool, as_json: 
     Passwords and one-time codes are written as references. Close the window, or press Ctrl-C, to finish.
     """
     address = _address(url)
-    if flow_id is not None and not re.fullmatch(ID_PATTERN, flow_id):
+    if flow_id is not None and (len(flow_id) > LONGEST_ID or not re.fullmatch(ID_PATTERN, flow_id)):
         raise InputError("--id takes up to 128 letters, digits, '_', '-' and '.'.")
     require_writable(file, flow_id)
     from pitbird.recorder.window import record

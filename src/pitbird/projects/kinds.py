@@ -12,7 +12,7 @@ from pitbird.accounts.scope import Scope
 from pitbird.db.database import Tx
 from pitbird.db.paging import PageRequest
 from pitbird.db.views import Moment, View
-from pitbird.fields import ID_PATTERN, Model
+from pitbird.fields import ID_PATTERN, LONGEST_ID, Model
 from pitbird.installation.settings import Settings
 from pitbird.projects.tables import resources
 from pitbird.schema.validation import NOT_AN_ID
@@ -89,7 +89,7 @@ def listed(value: str | list[str] | None) -> list[str]:
 
 
 def _as_id(text: str) -> str:
-    if not re.fullmatch(ID_PATTERN, text):
+    if len(text) > LONGEST_ID or not re.fullmatch(ID_PATTERN, text):
         raise ValueError(NOT_AN_ID)
     return text
 

@@ -12,7 +12,7 @@ from pitbird.guard.record import KINDS, VERSION, Acted, Acting, Event, Finished,
 MOST_EVENTS = 500
 """In one heartbeat."""
 ID_PATTERN = r"^[A-Za-z0-9_-]{8,64}$"
-GUARD_PATTERN = r"^[\w.-]{1,100}$"
+GUARD_PATTERN, LONGEST_GUARD = r"^[\w.-]+$", 100
 
 _OUTLINE_ENDS = 20
 
@@ -23,7 +23,7 @@ Written = dict[str, Any]
 
 
 class Opening(Model):
-    guard: Annotated[str, Field(pattern=GUARD_PATTERN)]
+    guard: Annotated[str, Field(pattern=GUARD_PATTERN, max_length=LONGEST_GUARD)]
     """The same for all watches of one guard."""
     holder: Name
     """Made up by the process that takes the lease. Only writes that name the present holder count."""
