@@ -21,5 +21,9 @@ def own_folder_and_environment(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PITBIRD_HOME", str(tmp_path / ".home"))
     for name in list(os.environ):
-        if name == "CI" or name.startswith("GITHUB_") or name.lower().endswith("_proxy"):
+        if (
+            name == "CI"
+            or name.startswith(("GITHUB_", "PITBIRD_URL", "PITBIRD_TOKEN"))
+            or name.lower().endswith("_proxy")
+        ):
             monkeypatch.delenv(name)
