@@ -19,7 +19,7 @@ import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from bench.checks import connections, serve
-from bench.process import on_core
+from bench.process import PITBIRD, on_core, run
 from tests.services.programs import Nginx, Program, Prometheus, program_path
 from tests.support.server import Server
 
@@ -80,8 +80,10 @@ def pitbird(folder: Path, urls: list[str]) -> Iterator[Running]:
     try:
         api = server.client()
         expect = {"status": 200, "body": {"contains": '"ok"'}}
-        for number, url in enumerate(urls):
-            api.ok("POST", "/api/monitors", {"id": f"m{number}", "http": url, "expect": expect, "every": f"{EVERY_S}s"})
+        monitors = {f"m{number}": {"http": url, "expect": expect} for number, url in enumerate(urls)}
+        manifest = {"name": "bench", "defaults": {"every": f"{EVERY_S}s"}, "monitors": monitors}
+        (folder / "pitbird.json").write_text(json.dumps(manifest))
+        run([PITBIRD, "deploy", "-f", "pitbird.json"], folder, api.env)
 
         def samples(name: str) -> list:
             families = text_string_to_metric_families(api.get("/metrics").text)

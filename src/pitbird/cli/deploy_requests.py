@@ -9,6 +9,7 @@ import click
 
 from pitbird.cli.deploy_output import Outcome, show_changes
 from pitbird.cli.output import is_interactive, notice
+from pitbird.cli.remote.asking import confirm
 from pitbird.client.connection import Connection, connect, path
 from pitbird.client.refusals import RefusedError
 from pitbird.errors import InputError
@@ -72,14 +73,5 @@ def with_confirmation(attempt: Callable[[str | None], Outcome], dry_run: bool) -
     if is_interactive():
         show_changes(outcome, notice)
     more = f" and {len(removed) - _MOST_NAMED:,} more" if removed[_MOST_NAMED:] else ""
-    confirm(f"This removes {', '.join(removed[:_MOST_NAMED])}{more}.")
+    confirm(f"Remove {', '.join(removed[:_MOST_NAMED])}{more}?", force=False)
     return attempt(outcome["removals"])
-
-
-def confirm(what: str) -> None:
-    """Raises InputError unless a person says yes."""
-    if not is_interactive():
-        raise InputError(f"{what} Without a terminal, that needs --force. Nothing was changed.", code="needs_force")
-    notice(what)
-    if not click.confirm("Go ahead?", err=True):
-        raise InputError("Nothing was changed.", code="declined")

@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
-from pitbird.cli.deploy_requests import confirm, connect_patiently, dry_run_option
+from pitbird.cli.deploy_requests import connect_patiently, dry_run_option
 from pitbird.cli.exits import Exit
 from pitbird.cli.options import FILE, json_option
 from pitbird.cli.output import notice, print_json, say
+from pitbird.cli.remote.asking import confirm
 from pitbird.client.connection import path
 from pitbird.drift.baselines import FILE_NAME, FORMAT, Baseline, load_baselines
 from pitbird.errors import InputError
@@ -77,8 +78,8 @@ def _baselines_file(folder: Path, pulled: dict[str, Any]) -> dict[Path, str]:
 
 
 def _write(texts: dict[Path, str], force: bool) -> None:
-    if not force and (existing := [str(file) for file in texts if os.path.lexists(file)]):
-        confirm(f"This replaces {' and '.join(existing)}.")
+    if existing := [str(file) for file in texts if os.path.lexists(file)]:
+        confirm(f"Replace {' and '.join(existing)}?", force)
     for file, text in texts.items():
         try:
             if file.exists() and not file.is_file():

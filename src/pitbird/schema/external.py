@@ -1,7 +1,7 @@
 """`external`: what a manifest uses of a server's project without defining it."""
 
 from collections.abc import Iterable
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn
 
 from pitbird.errors import InputError
 from pitbird.fields import Model, Texts
@@ -22,7 +22,7 @@ class External(Model):
     """For jobs and requirements."""
 
     @classmethod
-    def joined(cls, parts: Iterable[Self]) -> Self:
+    def joined(cls, parts: Iterable["External"]) -> "External":
         listed: dict[str, Any] = {}
         for part in parts:
             for section in part.model_fields_set:
