@@ -10,7 +10,7 @@ from pitbird.cli.remote.definitions import Field
 from pitbird.cli.remote.fields import CRON, NAMED, NOTIFY, TAGGED, TIMEZONE
 from pitbird.cli.remote.ids import Id
 from pitbird.cli.remote.tables import Column, moment
-from pitbird.cli.remote.verbs import BY_TAG, ID, LAST_RUN, NAME, Noun, group, listing, removal, resource_group, verb
+from pitbird.cli.remote.verbs import BY_TAG, ID, NAME, STATUS, Noun, group, listing, removal, resource_group, verb
 from pitbird.cli.remote.waiting import WHAT_TO_CHECK, conclude, running, started, waiting_from, waiting_options
 from pitbird.client import logins
 from pitbird.client.connection import Connection, connect
@@ -23,16 +23,25 @@ JOB = Noun(
     "job",
     "jobs",
     columns=(
+        STATUS,
         ID,
         NAME,
-        Column("TESTS", "definition.tests", may_be_cut=True),
-        Column("CRON", "definition.cron"),
-        *LAST_RUN,
+        Column("TESTS", "tests", may_be_cut=True),
+        Column("RAN", "last_run.finished_at", moment),
+        Column("NEXT", "next_run_at", moment),
     ),
+    ranked_by="status",
     filters=(BY_TAG,),
     fields=(NAMED, Field("--test", "tests", "ID", "A test, in its order.", many=True), CRON, TIMEZONE, NOTIFY, TAGGED),
 )
-_KEYS = (ID, NAME, Column("CREATED", "created_at", moment), Column("USED", "last_used_at", moment))
+_KEYS = (
+    ID,
+    NAME,
+    Column("STATE", "state"),
+    Column("EXPIRES", "expires_at", moment),
+    Column("CREATED", "created_at", moment),
+    Column("USED", "last_used_at", moment),
+)
 
 
 @verb(
@@ -71,10 +80,13 @@ def _reader(url: str, token: str, id: str) -> Server:
     "Print a new trigger key. It is shown only once.",
     JOB.id,
     click.Option(["--name"], default="trigger key", show_default=True, help="Who uses it."),
+    click.Option(
+        ["--expires-in"], metavar="DURATION", help="Such as 90d. Without it, the key lasts until it is deleted."
+    ),
 )
-def _create_key(as_json: bool, id: str, name: str) -> int:
+def _create_key(as_json: bool, id: str, **body: str | None) -> int:
     with connect() as server:
-        made = server.post(JOB.route(id, "keys"), {"name": name}, check="`pitbird jobs keys list`")
+        made = server.post(JOB.route(id, "keys"), body, check="`pitbird jobs keys list`")
     if as_json:
         print_json(made)
     else:

@@ -25,10 +25,10 @@ SECTIONS = {
     },
     "Keep a manifest": {
         "diff": "Show what a deploy would change on the server.",
-    "deploy": "Make the server hold what the manifest describes.",
-    "pull": "Write a manifest from what the server holds.",
-    "destroy": "Archive what the manifest manages on the server.",
-    "init": "Write a starter manifest.",
+        "deploy": "Make the server hold what the manifest describes.",
+        "pull": "Write a manifest from what the server holds.",
+        "destroy": "Archive what the manifest manages on the server.",
+        "init": "Write a starter manifest.",
         "validate": "Check a manifest without using the network.",
     },
     "Run or reach a server": {

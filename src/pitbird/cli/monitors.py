@@ -6,8 +6,20 @@ from pitbird.cli.remote.definitions import Field
 from pitbird.cli.remote.fields import CHECK, CRON, NOTIFY, TIMEZONE
 from pitbird.cli.remote.history import REPORTS
 from pitbird.cli.remote.ids import route_to
-from pitbird.cli.remote.tables import Column, moment, verdict
-from pitbird.cli.remote.verbs import BY_TAG, ID, NAME, Noun, action, answer, choice, listing, resource_group, verb
+from pitbird.cli.remote.tables import Column, moment
+from pitbird.cli.remote.verbs import (
+    BY_TAG,
+    ID,
+    NAME,
+    STATUS,
+    Noun,
+    action,
+    answer,
+    choice,
+    listing,
+    resource_group,
+    verb,
+)
 from pitbird.cli.remote.waiting import running
 from pitbird.client.connection import connect
 
@@ -15,7 +27,7 @@ MONITOR = Noun(
     "monitor",
     "monitors",
     columns=(
-        Column("STATUS", "status", verdict),
+        STATUS,
         ID,
         NAME,
         Column("TYPE", "type"),
@@ -61,7 +73,7 @@ def _baseline(as_json: bool, id: str, run_id: str | None) -> int:
 command = resource_group(
     MONITOR,
     "Manage monitors, and report on their history.",
-    running(MONITOR, click.Option(["--retry-rejected"], is_flag=True, help="Try rejected passwords again.")),
+    running(MONITOR),
     action(MONITOR, "pause", "Stop a monitor's checks, and resolve its alerts.", "Paused {id}."),
     action(MONITOR, "resume", "Start a paused monitor again.", "Resumed {id}."),
     *REPORTS,

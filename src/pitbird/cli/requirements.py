@@ -9,21 +9,31 @@ from pitbird.cli.remote.asking import upload_of
 from pitbird.cli.remote.definitions import Field
 from pitbird.cli.remote.fields import NAMED, TAGGED
 from pitbird.cli.remote.ids import Id, route_to
-from pitbird.cli.remote.tables import Column, moment, verdict
+from pitbird.cli.remote.tables import Column, Item, moment, verdict, worst_first
 from pitbird.cli.remote.verbs import BY_TAG, ID, NAME, Noun, answer, choice, listing, removal, resource_group, verb
 from pitbird.client.connection import connect
 from pitbird.errors import InputError
 from pitbird.units import format_size
 
+
+def _spell_evidence(evidence: list[Item]) -> str:
+    return ", ".join(f"{one['id']} {one['status']}" for one in worst_first(evidence, "status"))
+
+
 REQUIREMENT = Noun(
     "requirement",
     "requirements",
-    columns=(Column("COVERAGE", "coverage", verdict), ID, NAME, Column("TESTS", "definition.tests", may_be_cut=True)),
+    columns=(
+        Column("COVERAGE", "coverage", verdict),
+        ID,
+        NAME,
+        Column("EVIDENCE", "evidence", _spell_evidence, may_be_cut=True),
+    ),
     filters=(choice("--coverage", "covered failing missing"), BY_TAG),
     fields=(NAMED, Field("--test", "tests", "ID", "A test that shows it.", many=True), TAGGED),
     ranked_by="coverage",
 )
-_DOCUMENTS = (ID, NAME, Column("SIZE", "size", format_size), Column("ADDED", "created_at", moment))
+_DOCUMENTS = (ID, NAME, Column("SIZE", "size", format_size), Column("ADDED", "uploaded_at", moment))
 _ONE_DOCUMENT, _DOCUMENT_ID = "requirements/{}/documents/{}", click.Argument(["document_id"], type=Id())
 
 

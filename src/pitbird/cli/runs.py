@@ -10,7 +10,7 @@ from pitbird.cli.output import print_json, say
 from pitbird.cli.remote.history import print_download
 from pitbird.cli.remote.ids import route_to
 from pitbird.cli.remote.tables import Column, moment, verdict
-from pitbird.cli.remote.verbs import ID, MESSAGE, Noun, action, answer, choice, getting, group, listing, verb
+from pitbird.cli.remote.verbs import ID, MESSAGE, STATUS, Noun, action, answer, choice, getting, group, listing, verb
 from pitbird.cli.remote.waiting import STRICT, exit_for, print_run, result_line, summary_of
 from pitbird.client.connection import connect
 
@@ -21,7 +21,7 @@ RUN = Noun(
         ID,
         Column("OF", "resource_id"),
         Column("STATE", "state", verdict),
-        Column("STATUS", "status", verdict),
+        STATUS,
         Column("QUEUED", "queued_at", moment),
         MESSAGE,
     ),
@@ -56,12 +56,13 @@ def _follow(as_json: bool, id: str, strict: bool) -> int:
     "Export a run's results as JUnit XML.",
     RUN.id,
     click.Option(["-o", "--output"], type=FILE, help="Write it here, instead of printing it."),
+    click.Option(["--strict"], is_flag=True, help="A degraded result is a failure."),
 )
-def _junit(as_json: bool, id: str, output: Path | None) -> int:
+def _junit(as_json: bool, id: str, output: Path | None, strict: bool) -> int:
     if not (output or as_json):
-        return print_download(RUN.route(id, "junit"))
+        return print_download(RUN.route(id, "junit"), strict=strict)
     with connect() as server:
-        content = server.download(RUN.route(id, "junit"))
+        content = server.download(RUN.route(id, "junit"), strict=strict)
     if output:
         output.write_bytes(content)
         return answer(as_json, {"id": id, "file": str(output)}, f"Wrote {output}.")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -120,11 +121,8 @@ def _from_yaml(content: bytes, source: str) -> Any:
 
 def _typed(value: Any, keys: tuple[str, ...] = ()) -> Any:
     """A bare scalar travels as it is spelled, so that `1.10` stays a name. Only within `json` does its type count."""
-    if keys[-2:] == ("expect", "json"):
-        from pitbird.assertions.spelling import spell_json
-
-        # As one matcher's operand, all of it is spelled and none of it shortened.
-        return spell_json({"": ({"contains": value},)})[""]["contains"]
+    if keys[-2:] == ("expect", "json") and isinstance(value, dict):
+        return {path: _expectation(path, item) for path, item in value.items()}
     if keys[-1:] == ("json",):
         from pitbird.fields import as_json
 
@@ -132,6 +130,17 @@ def _typed(value: Any, keys: tuple[str, ...] = ()) -> Any:
     if isinstance(value, dict):
         return {key: _typed(item, (*keys, key)) for key, item in value.items()}
     return [_typed(item, keys) for item in value] if isinstance(value, list) else value
+
+
+def _expectation(path: str, value: Any) -> Any:
+    """An unquoted `1.10` matches a number and a text, and has a spelling of its own in JSON."""
+    from pitbird.assertions.expect import Expect
+    from pitbird.fields import as_json
+    from pitbird.schema.plain import plain
+
+    with suppress(ValueError):  # The server words the mistake.
+        return value and plain(Expect.model_validate({"json": {path: value}}))["json"][path]
+    return as_json(value)
 
 
 def _from_setting(setting: str) -> Item:

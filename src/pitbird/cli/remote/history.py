@@ -8,8 +8,8 @@ import click
 from pitbird.cli.exits import Exit
 from pitbird.cli.output import print_json, say
 from pitbird.cli.remote.ids import Id, route_to
-from pitbird.cli.remote.tables import Column, Item, milliseconds, moment, print_table, share, verdict
-from pitbird.cli.remote.verbs import BY_TAG, ID, LIMIT, MESSAGE, fetch, print_items, verb
+from pitbird.cli.remote.tables import Column, Item, milliseconds, moment, print_table, share
+from pitbird.cli.remote.verbs import BY_TAG, ID, LIMIT, MESSAGE, STATUS, fetch, print_items, verb
 from pitbird.client.connection import connect
 from pitbird.errors import InputError
 from pitbird.units import format_duration
@@ -20,7 +20,7 @@ _RANGE = (
     click.Option(["--timezone"], metavar="ZONE", help="For dates, and times without an offset. [default: UTC]"),
     click.Option(["--csv", "as_csv"], is_flag=True, help="Print CSV."),
 )
-_STATUS, _REASON = Column("STATUS", "status", verdict), Column("REASON", "reason")
+_REASON = Column("REASON", "reason")
 _UPTIME = (
     ID,
     Column("UPTIME", "uptime", share),
@@ -94,11 +94,11 @@ REPORTS = (
     _report(
         "results",
         "List a monitor's recent results.",
-        (Column("AT", "at", moment), _STATUS, _REASON, Column("TIME", "duration_ms", milliseconds)),
+        (Column("AT", "at", moment), STATUS, _REASON, Column("TIME", "duration_ms", milliseconds)),
     ),
     _report(
         "failures",
         "List what a monitor's bad results said.",
-        (Column("LAST", "last_at", moment), Column("TIMES", "count"), _STATUS, _REASON, MESSAGE),
+        (Column("LAST", "last_at", moment), Column("TIMES", "count"), STATUS, _REASON, MESSAGE),
     ),
 )

@@ -12,15 +12,14 @@ from pitbird.cli.output import notice, print_json, say
 from pitbird.cli.remote.asking import confirm
 from pitbird.cli.remote.definitions import Field, definition_from, options_for
 from pitbird.cli.remote.ids import Id, route_to
-from pitbird.cli.remote.tables import Column, Item, moment, one_line, print_details, print_table, verdict, worst_first
+from pitbird.cli.remote.tables import Column, Item, one_line, print_details, print_table, verdict, worst_first
 from pitbird.client.connection import connect
 from pitbird.errors import InputError
 
 ID = Column("ID", "id")
 NAME = Column("NAME", "name", may_be_cut=True)
-TAGS = Column("TAGS", "definition.tags", may_be_cut=True)
 MESSAGE = Column("DETAIL", "message", may_be_cut=True)
-LAST_RUN = (Column("STATUS", "last_run.status", verdict), Column("RAN", "last_run.finished_at", moment))
+STATUS = Column("STATUS", "status", verdict)
 
 FORCE = click.Option(["--force"], is_flag=True, help="Do not ask first.")
 LIMIT = click.Option(["--limit"], type=click.IntRange(1, 10**9), metavar="N", help="At most this many.")

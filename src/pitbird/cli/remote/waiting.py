@@ -13,8 +13,8 @@ from pitbird.cli.exits import Exit
 from pitbird.cli.options import DURATION, FILE
 from pitbird.cli.output import notice, print_json, say
 from pitbird.cli.remote.ids import route_to
-from pitbird.cli.remote.tables import Column, Item, milliseconds, one_line, print_table, verdict
-from pitbird.cli.remote.verbs import ID, MESSAGE, Noun, answer, verb
+from pitbird.cli.remote.tables import Column, Item, milliseconds, one_line, print_table
+from pitbird.cli.remote.verbs import ID, MESSAGE, STATUS, Noun, answer, verb
 from pitbird.client.connection import Connection, connect
 from pitbird.client.server import Server
 from pitbird.errors import InputError, PitbirdError, UnavailableError
@@ -22,7 +22,8 @@ from pitbird.reasons import Status
 from pitbird.units import format_duration
 
 _TIMEOUT_S, _POLL_S, _SILENCE_S, _OUTAGE_S = 1800.0, 1.0, 15.0, 60.0
-_RESULTS = (Column("STATUS", "status", verdict), ID, Column("TIME", "duration_ms", milliseconds), MESSAGE)
+_RESULTS = (STATUS, ID, Column("TIME", "duration_ms", milliseconds), MESSAGE)
+_RETRY_REJECTED = click.Option(["--retry-rejected"], is_flag=True, help="Try passwords that flows had rejected again.")
 
 STRICT = click.Option(["--strict"], is_flag=True, help="Exit 1 for degraded too.")
 WHAT_TO_CHECK = "`pitbird runs list`"
@@ -56,16 +57,14 @@ def waiting_from(given: Item, *, by_default: bool) -> Waiting | None:
     return Waiting(_TIMEOUT_S if timeout is None else timeout, junit, strict)
 
 
-def running(noun: Noun, *options: click.Option) -> click.Command:
-    """`options` are the request's body."""
+def running(noun: Noun) -> click.Command:
     help = f"Run a {noun.name} now.\n\nExits 0 if it passes, 1 if it fails, and 3 if it is unknown, cancelled or late."
 
-    @verb("run", help, noun.id, *waiting_options("wait"), *options)
+    @verb("run", help, noun.id, *waiting_options("wait"), _RETRY_REJECTED)
     def command(as_json: bool, id: str, **given: Any) -> int:
         waiting = waiting_from(given, by_default=True)
         with connect() as server:
-            body = {name: value for name, value in given.items() if value} or None
-            run = server.post(noun.route(id, "run"), body, check=WHAT_TO_CHECK)
+            run = server.post(noun.route(id, "run"), given, check=WHAT_TO_CHECK)
         return conclude(server.server, run, waiting, as_json) if waiting else started(run, as_json)
 
     return command
@@ -90,9 +89,9 @@ def conclude(server: Server, run: Item, waiting: Waiting, as_json: bool) -> int:
         raise
     if not run["finished_at"]:
         notice(f"The run is still {run['state']} after {format_duration(waiting.timeout)}. {goes_on}")
-    elif waiting.junit:
+    if waiting.junit:
         with Connection(server) as connection:
-            waiting.junit.write_bytes(connection.download(route_to("runs/{}/junit", run["id"])))
+            waiting.junit.write_bytes(connection.download(route_to("runs/{}/junit", run["id"]), strict=waiting.strict))
     (print_json if as_json else print_run)(run)
     return exit_for(run, waiting.strict)
 
