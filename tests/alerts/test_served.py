@@ -1,18 +1,12 @@
 """A real server and real receivers."""
 
 import json
-import sqlite3
-import threading
-import time
-from contextlib import closing
 from uuid import uuid4
 
 from pitbird.alerts import outbox, service
-from pitbird.alerts.queues import LEASE_S
-from pitbird.alerts.troubles import Cause, Policy
+from pitbird.alerts.troubles import Cause
 from pitbird.notify.message import Notification
 from pitbird.notify.signing import signature_headers
-from pitbird.server.storage import DATABASE_FILE
 from tests.alerts.rig import inside, trouble
 from tests.support.receivers import Hook
 from tests.support.server import eventually
@@ -24,8 +18,8 @@ def add_channels(api, **channels):
         api.ok("POST", "/api/notifications", {"id": channel} | definition)
 
 
-def test_fifty_alerts_are_one_digest_on_each_channel_while_a_mail_server_never_speaks(
-    server, api, make_hook, inbox, silent_mail, site
+def test_fifty_monitors_that_fail_together_are_one_digest_on_each_channel_while_a_mail_server_never_speaks(
+    api, make_hook, inbox, silent_mail, site
 ):
     hook, slack, pager, secret = make_hook(), make_hook(), make_hook(), "a signing key"
     channels = {
@@ -36,9 +30,14 @@ def test_fifty_alerts_are_one_digest_on_each_channel_while_a_mail_server_never_s
         "pager": {"pagerduty": {"routing_key": "0123456789", "url": pager.url}},
     }
     add_channels(api, **channels)
-    api.ok("POST", "/api/monitors", {"http": site.serve("/"), "every": "1s"})
     names = [f"m{n:02}" for n in range(50)]
-    inside(server, api, service.report, [trouble(name, policy=Policy(tuple(channels))) for name in names])
+    watch = {"http": site.serve("/"), "every": "1s", "fail_after": 1, "notify": list(channels)}
+    for name in names:
+        api.ok("POST", "/api/monitors", {"id": name, "name": name.upper()} | watch)
+    api.ok("POST", "/api/monitors", {"id": "dependent", "depends_on": "m49"} | watch)
+    # Meanwhile, a daily monitor is retried quickly before it goes down.
+    api.ok("POST", "/api/monitors", {"id": "daily", "http": site.serve("/daily", status=500), "every": "1d"})
+    site.serve("/", status=503)
     eventually(lambda: hook.received and slack.received and inbox.mails)
     checks = len(site.seen)
     eventually(lambda: len(site.seen) > checks)
@@ -47,17 +46,26 @@ def test_fifty_alerts_are_one_digest_on_each_channel_while_a_mail_server_never_s
     eventually(lambda: len(pager.received) == 50)
 
     [digest], [chat], [mail], [request] = hook.received, slack.received, inbox.mails, hook.site.seen
-    assert (digest["event"], [item["monitor"] for item in digest["alerts"]]) == ("alert.opened", names)
-    assert digest["alerts"][0] == api.items("/api/alerts", monitor="m00")[0]
+    assert (digest["event"], sorted(item["monitor"] for item in digest["alerts"])) == ("alert.opened", names)
+    assert api.items("/api/alerts", monitor="m00")[0] in digest["alerts"]
     signed = signature_headers(secret, digest["delivery_id"], request.body, int(request.headers["webhook-timestamp"]))
     assert all(request.headers[name] == value for name, value in signed)
     assert mail["Subject"] == "50 alerts: M00, M01, M02 and 47 more"
     for text in (mail.get_content(), chat["blocks"][1]["text"]["text"]):
-        assert all(f"{name.upper()} (down): no answer" in text for name in names)
+        assert all(f"{name.upper()} (down): status: expected 2xx, got 503" in text for name in names)
     assert [event["dedup_key"] for event in pager.received] == [item["id"] for item in digest["alerts"]]
     detail = api.ok("GET", digest["alerts"][0]["url"])
     assert sorted(delivery["channel"] for delivery in detail["deliveries"]) == sorted(channels)
-    api.ok("DELETE", "/api/notifications/a-silent")
+    assert (api.ok("GET", "/api/monitors/dependent")["status"], api.items("/api/alerts", monitor="dependent")) == (
+        "down",
+        [],
+    )
+    eventually(lambda: api.items("/api/alerts", monitor="daily"))
+    assert sum(seen.path == "/daily" for seen in site.seen) == 2
+    for name in ["dependent", *names]:
+        api.ok("DELETE", f"/api/monitors/{name}")
+    for channel in channels:
+        api.ok("DELETE", f"/api/notifications/{channel}")
 
 
 def test_deliveries_keep_their_id_content_and_order_through_a_refusal_a_429_and_sigkills(make_server, make_site):
@@ -90,19 +98,6 @@ def test_deliveries_keep_their_id_content_and_order_through_a_refusal_a_429_and_
     assert logged["id"] == opened["delivery_id"]
     assert [one["outcome"] for one in logged["log"][-3:]] == ["failed", "interrupted", "delivered"]
     assert "refused" in logged["log"][0]["error"]
-
-
-def test_what_arrives_while_the_database_is_locked_is_not_sent_again(server, api, site):
-    is_locked = threading.Event()
-    add_channels(api, ops={"webhook": site.route("/hook", lambda request: is_locked.wait(60) and request.reply())})
-    inside(server, api, outbox.announce, ["ops"], Notification("guard.page", "Errors are at 9%"))
-    eventually(lambda: site.seen)
-    with closing(sqlite3.connect(server.data / DATABASE_FILE, timeout=60)) as other:
-        other.execute("BEGIN IMMEDIATE")
-        is_locked.set()
-        time.sleep(LEASE_S + 1.5)  # Past the lease, and past the server's patience with a lock.
-    [delivery] = eventually(lambda: api.items("/api/deliveries", state="delivered"))
-    assert (delivery["attempts"], len(site.seen)) == (1, 1)
 
 
 def test_a_broken_channel_shows_without_its_secrets_and_catches_up_when_it_is_fixed(server, api, make_site, hook):

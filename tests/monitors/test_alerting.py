@@ -72,6 +72,7 @@ def test_pausing_resolves_alerts_and_resuming_starts_from_no_data(world):
     world.do(set_paused, world.scope, SETTINGS, "api", True)
     world.see("api", "status status")
     assert (world.status("api"), world.alerts()) == ("paused", ["api down resolved"])
+    assert world.alert_rows()[0].status == "paused"
     assert world.do(set_paused, world.scope, SETTINGS, "api", False).status == "unknown"
 
 

@@ -21,7 +21,6 @@ from pitbird.monitors.scheduler import keep_scheduling
 from pitbird.monitors.worker import Worker
 from pitbird.projects.tables import resources
 from pitbird.projects.variables import VARIABLE
-from pitbird.runs.tables import runs
 from pitbird.server.storage import open_database
 from tests.monitors.world import World
 
@@ -67,19 +66,6 @@ async def test_checks_go_on_without_a_burst_when_the_clock_steps(live, step):
     first, _, third = [await next_probes() for _ in range(3)]
     assert len(first.orders) == 1
     assert 1 < third.due_at - first.due_at < 60
-
-
-async def test_a_flow_is_queued_as_a_run(live):
-    live.save(
-        "login",
-        every="1d",
-        flow={"url": "https://shop.example/", "steps": [{"click": {"text": "Go"}}], "outcomes": [{"text": "Hello"}]},
-    )
-    live.start(keep_scheduling(live.installation))
-    async with asyncio.timeout(30):
-        while not (queued := await live.db.read(lambda tx: tx.all(runs.select()))):
-            await asyncio.sleep(0.05)
-    assert [(run.resource_id, run.trigger) for run in queued] == [("login", "schedule")]
 
 
 async def test_work_that_is_too_late_is_not_run_and_is_unknown(live, site):

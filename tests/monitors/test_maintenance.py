@@ -39,6 +39,24 @@ def test_a_monitor_that_is_still_down_when_maintenance_ends_alerts_then(world):
     assert (world.status("api"), world.alerts()) == ("down", ["api down open"])
 
 
+def test_a_monitor_with_a_cron_that_was_up_keeps_to_its_own_times_after_maintenance(world):
+    world.save("office", cron="0 9 * * MON")
+    world.see("office", "ok")
+    plan(world, 0, 10)
+    world.run(10, step=5)
+    assert (world.status("office"), world.state("office").look_at) == ("up", None)
+
+
+def test_a_heartbeats_failure_from_before_a_pause_does_not_come_back_after_maintenance(world):
+    world.save("job", heartbeat={"period": "1d"})
+    world.ping("job", "fail")
+    for paused in (True, False):
+        world.save("job", heartbeat={"period": "1d"}, paused=paused)
+    plan(world, 0, 10)
+    world.run(15, step=5)
+    assert (world.status("job"), world.alerts()) == ("unknown", ["job down resolved"])
+
+
 def test_a_heartbeat_that_failed_during_maintenance_alerts_when_it_ends(world):
     world.save("job", heartbeat={"period": "1d"})
     plan(world, 0, 10)

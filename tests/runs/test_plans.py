@@ -9,8 +9,9 @@ from pitbird.drift.baselines import Baseline
 from pitbird.drift.trace import Trace
 from pitbird.errors import ConflictError, InputError, NotFoundError
 from pitbird.installation.settings import Settings
-from pitbird.monitors import baselines, plans, running, service
+from pitbird.monitors import baselines, plans, reports, running, service
 from pitbird.monitors.kind import MONITOR
+from pitbird.monitors.maintenance import MAINTENANCE
 from pitbird.monitors.running import HANDLER, RunRequest
 from pitbird.projects import editing, resources
 from pitbird.reasons import Failure, Reason
@@ -215,6 +216,24 @@ def test_drift_raises_no_alert_while_a_dependency_is_down(desk):
         desk.run(failure=Failure(Reason.CONNECT, "refused"), name="sso")
     desk.run(ELSEWHERE)
     assert [cause for cause, _, _ in desk.alerts] == ["down"]
+
+
+def test_drift_is_silent_during_maintenance_and_alerts_after_it(desk):
+    desk.with_baseline()
+    window = {"id": "move", "start": "2020-01-01", "end": "2100-01-01", "all": True}
+    desk.do(editing.create, desk.settings, MAINTENANCE, window)
+    assert (desk.run(ELSEWHERE).drift.level, desk.alerts) == ("critical", [])
+    desk.do(editing.remove, MAINTENANCE, "move")
+    desk.run(ELSEWHERE)
+    assert desk.alerts == [("drift", "critical", "open")]
+
+
+def test_a_purge_leaves_only_the_last_run_and_the_baselines(desk):
+    baseline = desk.with_baseline()
+    *_, last = desk.run(), desk.fail(), desk.run(ELSEWHERE)
+    desk.do(reports.purge, "shop")
+    assert [run.id for run in desk.do(plans.list_runs, "shop", PageRequest()).items] == [last.id, baseline.run_id]
+    assert desk.plan.drift.level == "critical"
 
 
 def test_a_scheduled_run_is_not_executed_once_its_monitor_is_paused(desk):

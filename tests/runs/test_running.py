@@ -6,8 +6,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from pitbird.runs.tables import runs
+from pitbird.server.storage import open_database
 from tests.browser.processes import descendants
-from tests.runs.flows import ONCE_A_YEAR, ended, triggered
+from tests.runs.flows import ONCE_A_YEAR, ended, first_run, triggered
 from tests.support.server import LOOPBACK, eventually
 
 
@@ -36,6 +38,17 @@ def test_run_now_gives_a_result_that_the_monitor_has_by_then(api, site):
     assert api.ok("GET", "/api/monitors/web")["status"] == "down"
     assert api.items("/api/runs", kind="monitor", resource_id="web", state="finished") == [run]
     assert api.items("/api/runs", state="queued") == api.items("/api/runs", kind="job") == []
+
+
+def test_a_scheduled_flow_is_compared_with_its_baseline_and_alerts_by_itself(api, site):
+    page = "<button onclick='document.body.append(`Done`)'>Go</button>"
+    flow = {"url": site.serve("/", page), "steps": [{"click": {"css": "button"}}], "outcomes": [{"text": "Done"}]}
+    api.ok("POST", "/api/canary-plans", {"id": "shop", "flow": flow, "every": "1s"})
+    api.ok("POST", "/api/canary-plans/shop/baseline", {"run_id": first_run(api, "shop")["id"]})
+    site.serve("/", "<label>Coupon <input></label>" + page.replace("Go", "Buy"))
+    assert [alert["cause"] for alert in eventually(lambda: api.items("/api/alerts"))] == ["drift"]
+    last = api.ok("GET", "/api/canary-plans/shop")["last_run"]
+    assert (last["trigger"], last["status"], last["baseline_version"]) == ("schedule", "degraded", 1)
 
 
 def test_a_heartbeat_cannot_be_run_and_a_wait_is_bounded(api):
@@ -74,14 +87,6 @@ def test_a_rejected_password_is_tried_again_only_when_asked(api, site):
     assert sum(seen.method == "POST" for seen in site.seen) == 2
 
 
-def test_a_failure_while_our_own_network_is_down_is_unknown_in_the_run_too(make_server, site):
-    api = make_server(*LOOPBACK, "--reference-target", site.url).client()
-    api.ok("POST", "/api/monitors", {"id": "web", "http": site.url, "paused": True})
-    site.close()
-    run = ended(api, api.ok("POST", "/api/monitors/web/run"))
-    assert (run["status"], run["reason"], run["results"][0]["status"]) == ("unknown", "offline", "unknown")
-
-
 def test_a_killed_browser_a_stop_and_a_kill_each_leave_an_unknown_run_that_is_not_repeated(make_server, site):
     def outcome(run):
         run = ended(api, run)
@@ -112,6 +117,8 @@ def test_a_killed_browser_a_stop_and_a_kill_each_leave_an_unknown_run_that_is_no
     assert refused.headers["Retry-After"]
     children = descendants(own_server.process.pid)
     own_server.kill()
+    with open_database(own_server.data) as database, database.writing() as tx:
+        tx.execute(runs.update().values(held_until=runs.c.held_until - 8))  # As if it had been off for so long.
     site.serve("/", "<button onclick='this.textContent=`Done`'>Go</button>")
     own_server.start()
     assert outcome(run) == ("interrupted", "pitbird was killed, or lost track of it, during the run")

@@ -48,7 +48,6 @@ def test_the_demos_story_through_the_api(server, api, site, tmp_path):
         (alert,) = api.items("/api/alerts", state="open")
         assert alert["severity"] == "critical"
         assert "severity 72" in alert["message"]
-        assert [one["id"] for one in eventually(opened)] == [alert["id"]]
 
         api.ok("POST", f"/api/alerts/{alert['id']}/ack")
         run()
@@ -58,8 +57,6 @@ def test_the_demos_story_through_the_api(server, api, site, tmp_path):
         assert run()["status"] == "down"
         assert alerts() == [("drift", "acknowledged"), ("down", "open")]
         assert api.post("/api/canary-plans/login/baseline").status_code == 409
-        eventually(lambda: len(opened()) > 1)
-        assert [one["status"] for one in opened()] == ["degraded", "down"]
 
         switches.turn("break", False)
         api.ok("POST", f"/api/alerts/{alert['id']}/resolve")
@@ -72,3 +69,5 @@ def test_the_demos_story_through_the_api(server, api, site, tmp_path):
         assert (healthy["status"], healthy["baseline_version"]) == ("up", 2)
         assert healthy["drift"] == {"severity": 0, "level": "healthy", "findings": []}
     assert len(api.items("/api/canary-plans/login/runs")) == 6
+    eventually(lambda: len(opened()) >= 3)
+    assert ([one["status"] for one in opened()], opened()[0]["id"]) == (["degraded", "down", "degraded"], alert["id"])

@@ -1,12 +1,18 @@
 """Where jobs report. The URL is the only credential."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
 
 from pitbird.api.calls import Installed
+from pitbird.api.limits import spend
 from pitbird.db.views import View
+from pitbird.errors import NotFoundError
 from pitbird.monitors import heartbeats
 
 router = APIRouter(prefix="/api/ping/{token}", tags=["heartbeats"])
+
+_Status = Annotated[str, Query(description="Anything but `up` reports a failure, as for Uptime Kuma.")]
 
 
 class Pinged(View):
@@ -14,11 +20,16 @@ class Pinged(View):
 
 
 def _add_routes(path: str, signal: heartbeats.Signal) -> None:
-    async def ping(installation: Installed, token: str, response: Response) -> Pinged:
-        # A wrong token must not take a turn at the one writer.
-        await installation.db.read(heartbeats.find, token)
-        await installation.db.write(heartbeats.ping, token, signal)
-        response.headers["Cache-Control"] = "no-store"
+    async def ping(request: Request, installation: Installed, token: str, status: _Status = "up") -> Pinged:
+        try:
+            # A wrong token must not take a turn at the one writer.
+            wait = await installation.db.read(heartbeats.find, token)
+        except NotFoundError:
+            spend(request)
+            raise
+        # Not by address, which many jobs may share.
+        spend(request, f"heartbeat {wait.monitor}")
+        await installation.db.write(heartbeats.ping, token, signal if status in ("up", "") else "fail")
         return Pinged()
 
     for method in ("GET", "POST", "HEAD"):

@@ -15,7 +15,8 @@ class Wait(NamedTuple):
 
     monitor: int
     project_id: str
-    token: str
+    token_hash: str
+    sealed_token: str
     grace: float | None = None
     longest_run: float | None = None
     """From a start to its end."""

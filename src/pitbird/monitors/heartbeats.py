@@ -6,6 +6,7 @@ from typing import Literal
 
 from sqlalchemy import bindparam, select
 
+from pitbird.accounts.credentials import hashed
 from pitbird.accounts.scope import Scope
 from pitbird.db.database import Tx, in_batches
 from pitbird.db.views import iso_time
@@ -17,7 +18,7 @@ from pitbird.monitors.reachability import reachability_of
 from pitbird.monitors.recording import record
 from pitbird.monitors.results import Observation
 from pitbird.monitors.state import State
-from pitbird.monitors.tables import heartbeats, monitor_states, presence
+from pitbird.monitors.tables import heartbeats, monitor_states, ping_purpose, presence
 from pitbird.projects.changes import CHANGED
 from pitbird.projects.tables import resources
 from pitbird.reasons import Reason
@@ -34,8 +35,14 @@ _WITH_STATE = (
 _WATCHED = _WITH_STATE.where(~monitor_states.c.paused)
 
 
-def new_token() -> str:
-    return secrets.token_hex(16)
+def new_token(tx: Tx, monitor: int) -> tuple[str, str]:
+    """Its hash, to find it by, and its sealed form, to show it."""
+    token = secrets.token_hex(16)
+    return hashed(token), tx.vault.seal(token.encode(), ping_purpose(monitor))
+
+
+def token_of(tx: Tx, wait: Wait) -> str:
+    return tx.vault.unseal(wait.sealed_token, ping_purpose(wait.monitor)).decode()
 
 
 def load(tx: Tx, scope: Scope, keys: Iterable[int]) -> dict[int, Wait]:
@@ -51,7 +58,7 @@ def save(tx: Tx, waits: Iterable[Wait]) -> None:
 def find(tx: Tx, token: str) -> Wait:
     query = _WITH_STATE.join(resources, resources.c.key == heartbeats.c.monitor)
     query = query.where(resources.c.archived_at.is_(None))
-    if not (token.isalnum() and (row := tx.first(query.where(heartbeats.c.token == token)))):
+    if not (row := tx.first(query.where(heartbeats.c.token_hash == hashed(token)))):
         raise NotFoundError("heartbeat", "at this URL")
     return Wait(*row)
 
@@ -130,7 +137,7 @@ def _finding(state: State, wait: Wait, now: float, is_offline: bool) -> tuple[Re
         return Reason.MISSED, f"no ping came in time; {last}"
     if wait.excused:
         return Reason.LATE, f"pitbird was away when the ping was due, and waits until {iso_time(wait.deadline)}"
-    if state.last_reason and state.has_just_failed:
+    if state.last_reason and state.has_just_failed and state.is_down:
         # Its alert was held back, by a maintenance window or a dependency.
         return state.last_reason, state.message or ""
     return None

@@ -9,12 +9,13 @@ from pitbird.db.database import Tx
 from pitbird.errors import InputError
 from pitbird.monitors import alerting, heartbeats, maintenance, store
 from pitbird.monitors.deadlines import Wait, awaiting
-from pitbird.monitors.state import SLACK_S, State, Step, with_pause
+from pitbird.monitors.state import PAUSED, SLACK_S, State, Step, with_pause
 from pitbird.monitors.subjects import listed, subject_of
 from pitbird.monitors.tables import heartbeats as heartbeats_table
 from pitbird.monitors.tables import monitor_states
 from pitbird.projects import resources
 from pitbird.projects.kinds import Resource, Saved
+from pitbird.reasons import Status
 from pitbird.schema.links import circle_in
 from pitbird.schema.monitors import Monitor
 
@@ -78,7 +79,7 @@ def _await_pings(
         return
     waits = heartbeats.load(tx, scope, (change.resource.key for change in changes))
     keys = (change.resource.key for change in changes if change.resource.key not in waits)
-    new = {key: Wait(key, scope.project, heartbeats.new_token()) for key in keys}
+    new = {key: Wait(key, scope.project, *heartbeats.new_token(tx, key)) for key in keys}
     tx.execute_many(heartbeats_table.insert(), [wait._asdict() for wait in new.values()])
     waits |= new
     for resource, model, _ in changes:
@@ -109,7 +110,8 @@ def _ending_alerts(changes: Sequence[Saved], before: dict[int, State]) -> dict[s
 
 
 def _clear(tx: Tx, scope: Scope, ids: Sequence[str], why: str) -> None:
-    alerts.clear(tx, scope, "monitor", ids, None, why)
+    status = Status.UNKNOWN if why == "changed" else PAUSED
+    alerts.clear(tx, scope, "monitor", ids, None, why, status=status)
     alerting.clear_offline(tx, scope)
 
 

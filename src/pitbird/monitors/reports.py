@@ -24,6 +24,7 @@ from pitbird.runs.history.events import HistoryPurged
 from pitbird.runs.history.ranges import RangeQuery, Step, date_of, edges_of, step_for
 from pitbird.runs.history.uptime import Totals, milliseconds, outages_between, totals_between
 from pitbird.runs.history.views import FailureView, Latency, MonitorUptime, OutageView, Period, Report, ResultView
+from pitbird.runs.pruning import trim
 
 Found = TypeVar("Found")
 _Listed = list[tuple[str, Found]]
@@ -130,6 +131,7 @@ def purge(tx: Tx, scope: Scope, monitor_id: str) -> None:
     scope.require("monitor:purge")
     key = _key_of(tx, scope, monitor_id)
     retention.purge(tx, key, _fresh_until(tx, scope, [key]).get(key, 0))
+    trim(tx, key, 1)  # The last run is a plan's present drift.
     audit.record(tx, scope, "monitor.purged", monitor_id)
     emit(tx, scope, [HistoryPurged(monitor=monitor_id)])
 

@@ -45,6 +45,7 @@ def rotate_ping_url(tx: Tx, scope: Scope, settings: Settings, monitor_id: str) -
     if not monitor.definition.get("heartbeat"):
         raise ConflictError(f"{monitor_id!r} is not a heartbeat.", code="not_a_heartbeat")
     wait = heartbeats.load(tx, scope, [monitor.key])[monitor.key]
-    heartbeats.save(tx, [wait._replace(token=heartbeats.new_token())])
+    token_hash, sealed_token = heartbeats.new_token(tx, monitor.key)
+    heartbeats.save(tx, [wait._replace(token_hash=token_hash, sealed_token=sealed_token)])
     audit.record(tx, scope, "monitor.ping_url_rotated", monitor_id)
     return resources.show(tx, scope, settings, MONITOR, monitor_id)

@@ -137,9 +137,13 @@ def with_pause(state: State, paused: bool, now: float) -> Step:
 
 def with_maintenance(state: State, in_maintenance: bool, now: float) -> Step:
     state, turns = _expired(state, now)
-    if not in_maintenance and not state.paused and state.verdict != Status.UP:
-        # What was wrong during the window says nothing of the time after it, so look again.
-        state = _without_data(state)._replace(look_at=now)
+    if not in_maintenance and not state.paused:
+        if state.verdict != Status.UP:
+            # What was wrong during the window says nothing of the time after it, so look again.
+            state = _without_data(state)._replace(look_at=now)
+        elif state.every:
+            # The work may have broken it since its last check. One with a cron need only work at its own times.
+            state = state._replace(look_at=now)
     return _turned(state._replace(in_maintenance=in_maintenance), now, turns)
 
 

@@ -1,7 +1,13 @@
 from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, Table, Text
 
+from pitbird.db.sealing import sealed_column
 from pitbird.db.tables import Key, Time, metadata, project_column
 from pitbird.monitors import plan_tables  # noqa: F401 (so that its tables are found)
+
+
+def ping_purpose(monitor: int) -> str:
+    return f"ping/{monitor}"
+
 
 # `state.State` explains the columns. Those of the definition are copied here, so that a result needs no other table.
 monitor_states = Table(
@@ -46,7 +52,8 @@ heartbeats = Table(
     metadata,
     Column("monitor", Key, ForeignKey("resources.key"), primary_key=True, autoincrement=False),
     project_column(),
-    Column("token", Text, nullable=False, unique=True),
+    Column("token_hash", Text, nullable=False, unique=True),
+    sealed_column("sealed_token", lambda row: ping_purpose(row.monitor), nullable=False),
     Column("grace", Double),
     Column("longest_run", Double),
     Column("pinged_at", Time),

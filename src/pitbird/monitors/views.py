@@ -69,7 +69,7 @@ def describe(tx: Tx, scope: Scope, settings: Settings, found: Sequence[Resource]
     return [
         {"tags": listed(one.definition.get("tags"))}
         | _of_state(states[one.key], tx.now)
-        | (_of_wait(scope, settings, states[one.key], wait) if (wait := waits.get(one.key)) else {})
+        | (_of_wait(tx, scope, settings, states[one.key], wait) if (wait := waits.get(one.key)) else {})
         for one in found
     ]
 
@@ -83,8 +83,9 @@ def _of_state(state: State, now: float) -> dict[str, Any]:
     return {"type": state.type, "status": str(status), "since": since, "last_result": last}
 
 
-def _of_wait(scope: Scope, settings: Settings, state: State, wait: Wait) -> dict[str, Any]:
+def _of_wait(tx: Tx, scope: Scope, settings: Settings, state: State, wait: Wait) -> dict[str, Any]:
+    token = heartbeats.token_of(tx, wait) if scope.may("monitor:update") else None
     return {
-        "ping_url": f"{settings.public_url}/api/ping/{wait.token}" if scope.may("monitor:update") else None,
+        "ping_url": token and f"{settings.public_url}/api/ping/{token}",
         "late_at": None if state.paused else wait.deadline,
     }
