@@ -128,3 +128,8 @@ def test_the_operator_invites_an_owner_and_resets_their_password(pitbird, server
         assert (reset("short\n"), browser.get("/api/whoami").status_code) == (2, 200)
         assert (reset("\ufeffcrème brûlée 12\r\n"), browser.get("/api/whoami").status_code) == (0, 401)
         browser.ok("POST", "/api/sign-in", {"email": "first@example.test", "password": "crème brûlée 12"})
+
+
+def test_a_whole_link_serves_as_its_secret(owner):
+    link = owner.ok("POST", "/api/invitations", {"email": "new@example.test"})["link"]
+    assert owner.ok("POST", "/api/invitation/preview", {"secret": link})["email"] == "new@example.test"

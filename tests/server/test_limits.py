@@ -24,6 +24,19 @@ def test_a_body_past_a_limit_is_refused_in_the_one_error_shape(api, body, status
     assert api.items("/api/variables") == []
 
 
+@pytest.mark.parametrize(
+    ("sent", "message"),
+    [
+        ({"data": {"name": "ci"}}, "The body must be a JSON object, sent as application/json."),
+        ({"content": '{"name": ci}', "headers": JSON}, "The body is not valid JSON, at character 9: Expecting value."),
+        ({"json": {"name": "ci", "rol": "editor"}}, "rol: is not known here"),
+        ({"json": {"name": " "}}, "name: expected a name of 1 to 100 printable characters"),
+    ],
+)
+def test_a_mistaken_body_is_answered_in_plain_words(api, sent, message):
+    assert api.post("/api/tokens", **sent).json()["error"]["message"] == message
+
+
 def test_a_head_without_end_is_cut_off(server):
     with socket.create_connection(("127.0.0.1", server.port), 30) as connection, pytest.raises(ConnectionError):
         connection.sendall(b"GET /livez HTTP/1.1\r\n")

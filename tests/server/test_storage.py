@@ -1,6 +1,8 @@
 import sqlite3
 import stat
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from pitbird.accounts.organisations import ensure_project
 from pitbird.db.tables import metadata
 from pitbird.server.storage import DATABASE_FILE, open_database
 from tests.support.server import eventually
@@ -64,6 +67,29 @@ def test_a_backup_of_a_running_server_restores_with_its_tokens_and_secrets(pitbi
     assert eventually(lambda: site.seen)[0].headers["X-Key"] == "opens-the-door"
     with closing(sqlite3.connect(Path(aside, DATABASE_FILE))) as earlier:
         assert earlier.execute("SELECT count(*) FROM resources WHERE id = 'LATER'").fetchone() == (1,)
+
+
+def test_a_backup_never_overwrites_the_database_that_it_copies(pitbird, db, scope):
+    refused = pitbird("admin", "backup", db.path, "--data", db.path.parent, "--force")
+    assert (refused.code, "own file" in refused.err) == (2, True)
+    assert db.path.read_bytes().startswith(b"SQLite")
+
+
+def test_another_writer_waits_for_a_long_write(db):
+    def write():
+        with open_database(db.path.parent) as other, other.writing() as tx:
+            return ensure_project(tx).organisation_name
+
+    with ThreadPoolExecutor(1) as pool, db.writing():
+        waiting = pool.submit(write)
+        time.sleep(6)  # Longer than SQLite itself is given.
+        assert not waiting.done()
+    assert waiting.result() == "default"
+
+
+def test_a_token_for_a_folder_without_a_database_says_so(pitbird):
+    first, second = (pitbird("admin", "token", "--data", "mistyped") for _ in range(2))
+    assert ("new database" in first.err, first.out.split()[1:], second.err) == (True, [], "")
 
 
 def test_a_damaged_backup_changes_nothing(pitbird, db):

@@ -4,10 +4,12 @@ import secrets
 from hashlib import sha256
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-LinkSecret = Annotated[str, Field(min_length=1, max_length=200)]
-"""What stands after the `#` of a link, which a browser sends to no server or proxy."""
+LinkSecret = Annotated[
+    str, Field(min_length=1, max_length=2000), AfterValidator(lambda link: link.rpartition("#")[2].strip())
+]
+"""What stands after the `#` of a link, which a browser sends to no server or proxy. The whole link will do."""
 
 
 def new_secret() -> str:

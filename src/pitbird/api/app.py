@@ -1,9 +1,13 @@
 """The table of routers, and the application that serves them."""
 
+import json
 import warnings
+from functools import cache
 from importlib import import_module
+from threading import Lock
 
-from fastapi import Depends, FastAPI
+from fastapi import Depends, FastAPI, Response
+from fastapi.telemetry import TelemetryConfig
 from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -16,6 +20,7 @@ from pitbird.installation.parts import Installation
 from pitbird.projects.streams import Streams
 
 MAX_BODY = 2_000_000
+NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
 
 # Each name is a module of this package with a `router`.
 ROUTERS = (
@@ -43,8 +48,16 @@ ROUTERS = (
 )
 
 
-def create_app(installation: Installation, streams: Streams) -> ASGIApp:
-    return _never_cached(with_our_refusal_of_size(routed_app(installation, streams)))
+def create_app(installation: Installation, streams: Streams, pages: ASGIApp) -> ASGIApp:
+    """`pages` answers what is not under `/api` and has no route here."""
+    app = routed_app(installation, streams)
+    not_found = app.router.default
+
+    async def elsewhere(scope: Scope, receive: Receive, send: Send) -> None:
+        await (not_found if f"{scope['path']}/".startswith("/api/") else pages)(scope, receive, send)
+
+    app.router.default = elsewhere
+    return _never_cached(with_our_refusal_of_size(app))
 
 
 def routed_app(installation: Installation, streams: Streams) -> FastAPI:
@@ -53,24 +66,33 @@ def routed_app(installation: Installation, streams: Streams) -> FastAPI:
     app = FastAPI(
         title="pitbird",
         version=__version__,
-        openapi_url="/api/openapi.json",
-        docs_url=None,
-        redoc_url=None,
+        openapi_url=None,
         redirect_slashes=False,
         responses={"4XX": {"model": ErrorBody}, "5XX": {"model": ErrorBody}},
         generate_unique_id_function=lambda route: route.name,
         dependencies=[Depends(check_body)],
         max_body_size=MAX_BODY,
-        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        telemetry=NO_TELEMETRY,
     )
     app.state.installation = installation
     app.state.streams = streams
     app.state.rates = Rates(installation.settings.rate_limit)
     receive_callers(app, installation)
     answer_errors(app)
+    _describe(app)
     for name in ROUTERS:
         app.include_router(import_module(f"pitbird.api.{name}").router)
     return app
+
+
+def _describe(app: FastAPI) -> None:
+    """FastAPI's own route would build the description on the event loop, which times the checks."""
+    description, building = cache(lambda: json.dumps(app.openapi()).encode()), Lock()
+
+    @app.get("/api/openapi.json", include_in_schema=False)
+    def describe() -> Response:
+        with building:
+            return Response(description(), media_type="application/json")
 
 
 def _never_cached(app: ASGIApp) -> ASGIApp:

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pitbird import errors
 from pitbird.db.views import View
+from pitbird.projects.editing import NO_JSON_OBJECT
 from pitbird.projects.problems import Problem, ProblemsError, StaleError
 
 # The first class that fits counts.
@@ -27,6 +28,7 @@ _STATUSES = {
     errors.PitbirdError: 503,
 }
 _CODES = {404: "not_found", 405: "method_not_allowed"}
+_NO_ROUTE = "There is no such route. /api/openapi.json lists them."
 
 
 class ProblemView(View):
@@ -47,6 +49,10 @@ class Error(View):
 
 class ErrorBody(View):
     error: Error
+
+
+def status_of(error: errors.PitbirdError) -> int:
+    return next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
 
 
 def error_response(
@@ -77,10 +83,21 @@ def with_our_refusal_of_size(app: ASGIApp) -> ASGIApp:
     return reshaped
 
 
+def _in_words(mistake: dict[str, Any]) -> str:
+    """The input is left out, since it may be a password."""
+    place = ".".join(map(str, mistake["loc"][1:]))
+    if mistake["type"] == "json_invalid":
+        return f"The body is not valid JSON, at character {place}: {mistake['ctx']['error']}."
+    if not place and mistake["type"] in ("missing", "model_attributes_type", "dict_type"):
+        return NO_JSON_OBJECT
+    what = "is not known here" if mistake["type"] == "extra_forbidden" else mistake["msg"].removeprefix("Value error, ")
+    return f"{place or 'body'}: {what}"
+
+
 def answer_errors(app: FastAPI) -> None:
     @app.exception_handler(errors.PitbirdError)
     async def ours(_: Request, error: errors.PitbirdError) -> JSONResponse:
-        status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+        status = status_of(error)
         headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
         if isinstance(error, errors.TooManyError):
             headers["Retry-After"] = str(math.ceil(error.retry_after))
@@ -89,14 +106,13 @@ def answer_errors(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
-        # The input is left out, since it may be a password.
-        lines = (f"{'.'.join(map(str, found['loc'][1:])) or 'body'}: {found['msg']}" for found in error.errors()[:20])
-        return error_response(422, "invalid", "\n".join(lines))
+        return error_response(422, "invalid", "\n".join(map(_in_words, error.errors()[:20])))
 
     @app.exception_handler(HTTPException)
     async def refused(_: Request, error: HTTPException) -> JSONResponse:
         code = _CODES.get(error.status_code, "bad_request")
-        return error_response(error.status_code, code, error.detail, dict(error.headers or {}))
+        message = _NO_ROUTE if error.status_code == 404 else error.detail
+        return error_response(error.status_code, code, message, dict(error.headers or {}))
 
     @app.exception_handler(Exception)
     async def failed(_: Request, error: Exception) -> JSONResponse:

@@ -18,6 +18,8 @@ from pitbird.projects.tables import resources as table
 from pitbird.projects.tags import TAG
 from pitbird.projects.variables import VARIABLE
 
+NO_JSON_OBJECT = "The body must be a JSON object, sent as application/json."
+
 _SHORT_FOR_URL = ("http", "webhook", "slack", "apprise")
 _HOST = re.compile(r"(?:\w+://(?:[^/?#]*@)?)?([\w.-]+)(?::\d+)?(?:[/?#]|$)")
 _LONGEST_MADE_ID = 60
@@ -85,7 +87,7 @@ def _change_for(tx: Tx, scope: Scope, edit: Edit) -> Change:
     scope.require(f"{kind.name}:{'create' if edit.verb == 'create' else 'update'}")
     found = None if edit.verb == "create" else _current(tx, scope, kind, edit.id, edit.if_match)
     if not isinstance(edit.body, dict):
-        raise InputError("The body must be a JSON object, sent as application/json.", code="invalid")
+        raise InputError(NO_JSON_OBJECT, code="invalid")
     definition = dict(edit.body)
     given_id = definition.pop("id", None)
     if not isinstance(given_id, (str, type(None))):

@@ -26,6 +26,8 @@ _DATABASE_FILES = (f"{DATABASE_FILE}-wal", f"{DATABASE_FILE}-shm", DATABASE_FILE
 def back_up(data: Path, archive: Path, *, with_key: bool) -> bool:
     """Whether the key is in it. The server may be running."""
     require_database(data)
+    if archive.resolve() in [(data / name).resolve() for name in (*_DATABASE_FILES, KEYS_FILE)]:
+        raise InputError(f"{archive} is the server's own file. Name a new one, such as pitbird-backup.zip.")
     with_key = with_key and (data / KEYS_FILE).exists()
     with TemporaryDirectory(dir=archive.absolute().parent, prefix=".pitbird-backup-") as scratch:
         copy, draft = Path(scratch, DATABASE_FILE), Path(scratch, "archive")
