@@ -33,7 +33,7 @@ class Multi:
         self._running: dict[pycurl.Curl, asyncio.Future[Outcome]] = {}
         self._timer: asyncio.TimerHandle | None = None
         self._timer_due = math.inf
-        self._about_to_drive = False
+        self._next_drive: asyncio.Handle | None = None
         self._multi = pycurl.CurlMulti()
         self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._watch)
         self._multi.setopt(pycurl.M_PIPELINING, pycurl.PIPE_NOTHING)
@@ -54,8 +54,9 @@ class Multi:
         for handle, outcome in list(self._running.items()):
             outcome.cancel()
             self.stop(handle)
-        if self._timer:
-            self._timer.cancel()
+        for planned in (self._timer, self._next_drive):
+            if planned:
+                planned.cancel()
         self._loop.remove_reader(self._selector.fileno())
         self._multi.close()
         self._selector.close()
@@ -73,14 +74,12 @@ class Multi:
             self._poll.unregister(socket)
 
     def _drive_soon(self) -> None:
-        if not self._about_to_drive:
-            self._about_to_drive = True
-            self._loop.call_soon(self._drive)
+        if not self._next_drive:
+            self._next_drive = self._loop.call_soon(self._drive)
 
     def _drive(self) -> None:
-        self._about_to_drive = False
-        if not self._running:
-            return
+        """Also with no transfer running: a TLS connection stays until the server has answered our goodbye."""
+        self._next_drive = None
         act = self._multi.socket_action
         act(pycurl.SOCKET_TIMEOUT, 0)
         ready = self._poll.poll(0)
