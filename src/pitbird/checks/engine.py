@@ -1,7 +1,6 @@
 """Prepares checks and runs them. Whatever a probe does, a run ends in a masked result."""
 
 import asyncio
-import resource
 import time
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -11,6 +10,7 @@ from pitbird.assertions.judge import judge_measures
 from pitbird.checks.context import Context, Prepared
 from pitbird.checks.result import Result
 from pitbird.checks.types import DEFAULT_TIMEOUT, TYPES, Check, Limits
+from pitbird.egress.open_files import allow_open_files
 from pitbird.egress.stalls import stalled_within
 from pitbird.errors import InputError
 from pitbird.reasons import Failure, Reason, Status
@@ -93,7 +93,7 @@ async def run_all(checks: Iterable[Prepared[Any]], context: Context, report: Cal
             report(position, await run(check, context))
         exhausted.set()
 
-    room = _room_for_checks()
+    room = max(1, allow_open_files(_MOST_AT_ONCE * _SOCKETS_PER_CHECK) // _SOCKETS_PER_CHECK)
     async with asyncio.TaskGroup() as workers:
         tick = workers.create_task(exhausted.wait())
         while not exhausted.is_set():
@@ -102,13 +102,3 @@ async def run_all(checks: Iterable[Prepared[Any]], context: Context, report: Cal
                 room -= 1
                 workers.create_task(work())
             await asyncio.wait([tick], timeout=_TICK_S)
-
-
-def _room_for_checks() -> int:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _MOST_AT_ONCE * _SOCKETS_PER_CHECK
-    if 0 <= soft < wanted:
-        soft = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
-        return max(1, soft // _SOCKETS_PER_CHECK)
-    return _MOST_AT_ONCE

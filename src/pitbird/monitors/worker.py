@@ -2,13 +2,13 @@
 
 import asyncio
 import gc
-import resource
 import time
 from collections.abc import Hashable
 from contextlib import suppress
 
 from pitbird.checks import engine
 from pitbird.checks.result import Result
+from pitbird.egress.open_files import allow_open_files
 from pitbird.errors import UnavailableError
 from pitbird.installation.parts import Installation
 from pitbird.monitors import metrics
@@ -113,18 +113,11 @@ class Worker:
             self._more_starts = self._more_starts or self._loop.call_later(0, self._start_some)
 
 
-def _room_for_checks() -> int:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    files = _MOST_OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _MOST_OPEN_FILES)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, files), hard))
-    return files // _FILES_PER_CHECK
-
-
 async def keep_checking(installation: Installation) -> None:
     # A full collection would walk every imported module, and hold up the checks that are being timed.
     gc.freeze()
     gc.set_threshold(10_000)
-    worker = Worker(installation, _room_for_checks())
+    worker = Worker(installation, allow_open_files(_MOST_OPEN_FILES) // _FILES_PER_CHECK)
     try:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(installation.bus.consume(PROBES, worker.take))
