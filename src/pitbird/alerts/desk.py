@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from pydantic import Field
+from sqlalchemy import func
 
 from pitbird.accounts import audit
 from pitbird.accounts.scope import Scope
@@ -51,6 +52,11 @@ def list_page(tx: Tx, scope: Scope, settings: Settings, filters: AlertFilters) -
         query = query.where(subject.where(resources.c.key.in_(tagged(scope, filters.tag))).exists())
     rows, cursor = fetch_page(tx, query, alerts.c.key, filters, newest_first=True)
     return Page(items=[with_url(facts_of(store.alert_of(row)), settings) for row in rows], next=cursor)
+
+
+def count_open(tx: Tx, scope: Scope) -> int:
+    scope.require("alert:view")
+    return int(tx.scalar(scope.select(alerts, func.count()).where(alerts.c.state == State.OPEN)))
 
 
 def show(tx: Tx, scope: Scope, settings: Settings, alert_id: str) -> AlertDetail:

@@ -18,8 +18,9 @@ from pitbird.installation.vitals import Vitals
 from pitbird.projects.streams import Streams
 from pitbird.server.connections import Connection
 from pitbird.server.loops import LOOPS, keep_running
-from pitbird.server.storage import exclusive_use, open_database
+from pitbird.server.storage import database_for_serving
 from pitbird.signals import ending_signals
+from pitbird.web.entry import Pages
 
 _REQUESTS_END_WITHIN_S = 3
 
@@ -27,7 +28,7 @@ _REQUESTS_END_WITHIN_S = 3
 class _WebServer(uvicorn.Server):
     def __init__(self, installation: Installation) -> None:
         self._streams = Streams(installation.db, installation.bus)
-        super().__init__(_web_config(create_app(installation, self._streams)))
+        super().__init__(_web_config(create_app(installation, self._streams, Pages())))
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
@@ -44,7 +45,7 @@ class _WebServer(uvicorn.Server):
 async def serve(settings: Settings, listener: socket.socket, ready: Callable[[str | None], None]) -> None:
     """`ready` is given what the operator should be told, if anything."""
     bus = LocalBus()
-    with exclusive_use(settings.data), open_database(settings.data, bus.signal, key_file=settings.key_file) as database:
+    with database_for_serving(settings.data, bus.signal, settings.key_file) as database:
         database.vault.open()
         async with aclosing(Outlets(settings)) as outlets, asyncio.TaskGroup() as tasks:
             installation = Installation(settings, database, bus, outlets, Vitals())

@@ -1,0 +1,41 @@
+"""Numbers and times as pages show them."""
+
+import math
+import time
+
+NOTHING = "–"
+
+_UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
+
+
+def utc(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(seconds))
+
+
+def span(seconds: float) -> str:
+    """Its two largest units."""
+    left, parts = round(max(0, seconds)), []
+    for unit, size in _UNITS:
+        count, left = divmod(left, size)
+        if count or parts:
+            parts.append(f"{count} {unit}" if count else "")
+    return " ".join(parts[:2]).strip() or "0 s"
+
+
+def latency(milliseconds: float | None) -> str:
+    if milliseconds is None:
+        return NOTHING
+    if milliseconds >= 999.5:
+        return f"{milliseconds / 1000:.1f} s"
+    return f"{milliseconds:.1f} ms" if milliseconds < 10 else f"{milliseconds:.0f} ms"
+
+
+def percent(share: float | None) -> str:
+    """Rounded down, so that an outage never reads as 100%."""
+    if share is None:
+        return NOTHING
+    return "100%" if share >= 1 else f"{math.floor(round(share * 10_000, 6)) / 100:.2f}%"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

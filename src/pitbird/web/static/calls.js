@@ -1,0 +1,42 @@
+// Calls the API for the project that this page shows, whatever another tab has switched to since.
+export const project = document.body.dataset.project;
+export const ofProject = project ? { "Pitbird-Project": project } : {};
+
+export class Refusal extends Error {
+  constructor({ message, code, problems = [] }) {
+    super(message);
+    Object.assign(this, { code, problems });
+  }
+}
+
+export async function call(method, path, body, headers = {}) {
+  const isJson = body !== undefined && !(body instanceof FormData);
+  const response = await fetch(path, {
+    method,
+    headers: { ...ofProject, ...(isJson && { "Content-Type": "application/json" }), ...headers },
+    body: isJson ? JSON.stringify(body) : body,
+  }).catch(() => {
+    throw new Refusal({ message: "The server did not answer. Check whether this took effect before you try again." });
+  });
+  const answer = await response.json().catch(() => ({}));
+  if (!response.ok) throw new Refusal(answer.error ?? { message: `The server answered ${response.status}.` });
+  return answer;
+}
+
+let fading;
+
+export function toast(text, tone = "") {
+  const shown = document.getElementById("toast");
+  Object.assign(shown, { textContent: text, className: `toast ${tone}` });
+  clearTimeout(fading);
+  fading = setTimeout(() => shown.replaceChildren(), tone ? 12000 : 4000);
+}
+
+export function confirmed(question, verb) {
+  const dialog = document.getElementById("confirm");
+  dialog.querySelector("p").textContent = question;
+  dialog.querySelector(".danger").textContent = verb;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(!!dialog.returnValue), { once: true }));
+}

@@ -1,0 +1,1 @@
+from tests.web.rig import chromium, visit  # noqa: F401
