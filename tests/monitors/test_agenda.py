@@ -5,7 +5,8 @@ import pytest
 
 from pitbird.monitors.admission import Admission
 from pitbird.monitors.agenda import Agenda, Entry, Order
-from pitbird.monitors.timetable import NEVER, next_cron, phase_of
+from pitbird.monitors.timetable import phase_of
+from pitbird.runs.cron import NEVER, next_cron
 from tests.monitors.world import at
 
 START = 1_800_000_000.0

@@ -15,12 +15,12 @@ from pitbird.installation.settings import Settings, parse_allowed_range
 from pitbird.installation.vitals import Vitals
 from pitbird.monitors import ingest
 from pitbird.monitors.agenda import PROBES, Order, Probes
-from pitbird.monitors.reachability import Reachability
 from pitbird.monitors.results import RESULTS
 from pitbird.monitors.scheduler import keep_scheduling
 from pitbird.monitors.worker import Worker
 from pitbird.projects.tables import resources
 from pitbird.projects.variables import VARIABLE
+from pitbird.runs.reachability import Reachability
 from pitbird.server.storage import open_database
 from tests.monitors.world import World
 

@@ -17,8 +17,6 @@ def attachment(name: str, content: bytes, media_type: str) -> Response:
     plain, encoded = re.sub(r"[^\w. -]", "_", name, flags=re.ASCII), quote(name, safe="")
     headers = {
         "Content-Disposition": f"attachment; filename=\"{plain}\"; filename*=UTF-8''{encoded}",
-        "X-Content-Type-Options": "nosniff",
         "Content-Security-Policy": "default-src 'none'; sandbox",
-        "Cache-Control": "no-store",
     }
     return Response(content, headers=headers, media_type=media_type)

@@ -116,7 +116,7 @@ def admit(tx: Tx, secret: str, job_id: str) -> tuple[AnyRow, Resource]:
         raise NotSignedInError("This trigger key is not known, or no longer valid.")
     if _view(key, tx.now).state == "expired":
         raise NotSignedInError("This trigger key has expired.")
-    job = Resource(*tx.execute(select(resource_rows).where(resource_rows.c.key == key.job)).one())
+    job = Resource._make(tx.execute(select(resource_rows).where(resource_rows.c.key == key.job)).one())
     if job.id != job_id:
         raise NotAllowedError("This trigger key is for another job.")
     if _uses_this_minute(key, tx.now) >= MOST_USES_A_MINUTE:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pitbird.bus.protocol import Lane
-from pitbird.monitors.timetable import next_cron, next_slot
+from pitbird.monitors.timetable import next_slot
+from pitbird.runs.cron import next_cron
 
 _BETWEEN_EXTRA_CHECKS_S = 1 / 500
 _ASK_AGAIN_AFTER_S = 30.0

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from pitbird.accounts.scope import Scope
 from pitbird.alerts import service as alerts
+from pitbird.alerts.subjects import subject_of
 from pitbird.alerts.troubles import Cause, Policy, Subject, Trouble
 from pitbird.db.database import Tx
 from pitbird.monitors import store
@@ -12,13 +13,12 @@ from pitbird.monitors.alarms import causes_ended, causes_raised, trouble_of
 from pitbird.monitors.dependencies import hold
 from pitbird.monitors.results import Observation
 from pitbird.monitors.state import State
-from pitbird.monitors.subjects import listed, subject_of
 from pitbird.monitors.tables import monitor_states
-from pitbird.monitors.timetable import NEVER
 from pitbird.projects import resources
-from pitbird.projects.kinds import Resource
+from pitbird.projects.kinds import Resource, listed
 from pitbird.projects.tables import resources as resources_table
 from pitbird.reasons import Reason, Status
+from pitbird.runs.cron import NEVER
 
 _NETWORK = "network"
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from pitbird.monitors.state import State
-from pitbird.monitors.timetable import NEVER
+from pitbird.runs.cron import NEVER
 
 _LEAST_GRACE_S, _MOST_GRACE_S = 60.0, 3600.0
 _CLOCKS_DIFFER_S = 5.0

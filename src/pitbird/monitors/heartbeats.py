@@ -14,7 +14,6 @@ from pitbird.errors import NotFoundError
 from pitbird.installation.parts import Installation
 from pitbird.monitors import store
 from pitbird.monitors.deadlines import Wait, after_absence, awaiting, pinged, started
-from pitbird.monitors.reachability import reachability_of
 from pitbird.monitors.recording import record
 from pitbird.monitors.results import Observation
 from pitbird.monitors.state import State
@@ -22,6 +21,7 @@ from pitbird.monitors.tables import heartbeats, monitor_states, ping_purpose, pr
 from pitbird.projects.changes import CHANGED
 from pitbird.projects.tables import resources
 from pitbird.reasons import Reason
+from pitbird.runs.reachability import reachability_of
 
 Signal = Literal["success", "start", "fail"]
 

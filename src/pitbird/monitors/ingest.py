@@ -8,10 +8,11 @@ from pitbird.bus.protocol import Bell
 from pitbird.errors import UnavailableError
 from pitbird.installation.parts import Installation
 from pitbird.monitors.metrics import DROPPED
-from pitbird.monitors.reachability import Reachability, excused, reachability_of
+from pitbird.monitors.reachability import excused
 from pitbird.monitors.recording import record
 from pitbird.monitors.results import RESULTS, Observation
 from pitbird.reasons import Reason
+from pitbird.runs.reachability import Reachability, reachability_of
 
 _ROUTINE_EVERY_S, _NEWS_EVERY_S, _LAGGING_AFTER_S = 2.0, 0.25, 15
 _MOST_IN_A_WRITE, _MOST_WAITING = 2000, 50_000

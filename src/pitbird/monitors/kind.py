@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from pitbird.alerts.subjects import subject_of
 from pitbird.checks.served import check_schedule
 from pitbird.monitors import lifecycle
-from pitbird.monitors.subjects import subject_of
 from pitbird.monitors.views import MonitorFilters, MonitorView, describe
 from pitbird.projects.kinds import Kind, Link
 from pitbird.schema.monitors import Monitor

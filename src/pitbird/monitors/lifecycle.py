@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from pitbird.accounts.scope import Scope
 from pitbird.alerts import service as alerts
+from pitbird.alerts.subjects import subject_of
 from pitbird.checks.types import DEFAULT_TIMEOUT, TYPES
 from pitbird.db.database import Tx
 from pitbird.errors import InputError
 from pitbird.monitors import alerting, heartbeats, maintenance, store
 from pitbird.monitors.deadlines import Wait, awaiting
 from pitbird.monitors.state import PAUSED, SLACK_S, State, Step, with_pause
-from pitbird.monitors.subjects import listed, subject_of
 from pitbird.monitors.tables import heartbeats as heartbeats_table
 from pitbird.monitors.tables import monitor_states
 from pitbird.projects import resources
-from pitbird.projects.kinds import Resource, Saved
+from pitbird.projects.kinds import Resource, Saved, listed
 from pitbird.reasons import Status
 from pitbird.schema.links import circle_in
 from pitbird.schema.monitors import Monitor

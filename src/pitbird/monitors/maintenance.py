@@ -14,13 +14,13 @@ from pitbird.installation.settings import Settings
 from pitbird.monitors import store
 from pitbird.monitors.state import with_maintenance
 from pitbird.monitors.tables import monitor_states
-from pitbird.monitors.timetable import NEVER
 from pitbird.monitors.windows import opening
 from pitbird.projects import resources
 from pitbird.projects.changes import CHANGED
 from pitbird.projects.kinds import Kind, Link, Resource, ResourceView
 from pitbird.projects.tables import resources as table
 from pitbird.projects.tags import tagged
+from pitbird.runs.cron import NEVER
 from pitbird.schema.maintenance import Maintenance
 
 _CHECKED_AGAIN_WITHIN_S = 60

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from pitbird.accounts.scope import Scope
 from pitbird.alerts import service as alerts
+from pitbird.alerts.subjects import subject_of
 from pitbird.alerts.troubles import Cause, Trouble
 from pitbird.db.database import Tx
 from pitbird.drift.score import Drift, Level
 from pitbird.monitors import store
 from pitbird.monitors.service import silenced
 from pitbird.monitors.state import State, Step, Turn
-from pitbird.monitors.subjects import subject_of
 from pitbird.notify.message import Severity
 from pitbird.projects.kinds import Resource
 from pitbird.reasons import Reason, Status

@@ -2,9 +2,7 @@
 
 from pitbird.monitors.results import Observation
 from pitbird.reasons import Reason
-from pitbird.runs.reachability import BY_THE_NETWORK, Reachability, excuse, reachability_of
-
-__all__ = ["Reachability", "excused", "reachability_of"]
+from pitbird.runs.reachability import BY_THE_NETWORK, Reachability, excuse
 
 
 async def excused(reachability: Reachability, observations: list[Observation]) -> list[Observation]:

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from pitbird.monitors.results import Observation
-from pitbird.monitors.timetable import NEVER, next_cron
 from pitbird.reasons import Reason, Status
+from pitbird.runs.cron import NEVER, next_cron
 
 PAUSED, MAINTENANCE, NO_DATA = "paused", "maintenance", "no_data"
 RETRY_AFTER_S = 5.0

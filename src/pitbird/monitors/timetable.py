@@ -2,10 +2,6 @@
 
 from hashlib import blake2b
 
-from pitbird.runs.cron import NEVER, next_cron
-
-__all__ = ["NEVER", "next_cron", "next_slot", "phase_of"]
-
 
 def phase_of(project: str, monitor_id: str) -> float:
     """From 0 to 1: where in its interval a monitor is due. It spreads the load, and survives a restart."""

@@ -12,9 +12,8 @@ from pitbird.installation.settings import Settings
 from pitbird.monitors import heartbeats, store
 from pitbird.monitors.deadlines import Wait
 from pitbird.monitors.state import MAINTENANCE, NO_DATA, PAUSED, State
-from pitbird.monitors.subjects import listed
 from pitbird.monitors.tables import monitor_states
-from pitbird.projects.kinds import Resource, ResourceView
+from pitbird.projects.kinds import Resource, ResourceView, listed
 from pitbird.projects.tables import resources
 from pitbird.projects.tags import TaggedFilters
 from pitbird.reasons import Reason, Status

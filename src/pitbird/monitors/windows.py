@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
 
-from pitbird.monitors.timetable import NEVER
+from pitbird.runs.cron import NEVER
 from pitbird.schema.maintenance import Maintenance
 
 

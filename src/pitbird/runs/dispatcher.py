@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Concatenate, NamedTuple
 
 from pitbird.checks.result import Result
-from pitbird.db.database import Arguments, Tx
+from pitbird.db.database import Arguments, Returned, Tx
 from pitbird.db.tables import new_id
 from pitbird.errors import UnavailableError
 from pitbird.installation.parts import Installation
@@ -90,7 +90,9 @@ class _Dispatcher:
         scope, run = claim
 
         async def report(entry: Entry) -> None:
-            await self._store(self._leases.report, claim, entry)
+            # Not left to the next round, by which time the next check would have begun.
+            if not await self._store(self._leases.report, claim, entry):
+                raise NotWantedError("it was cancelled")
 
         try:
             last = await self._handlers[run.kind].execute(self._installation, claim, report)
@@ -107,13 +109,12 @@ class _Dispatcher:
         await self._store(self._leases.finish, claim, last)
 
     async def _store(
-        self, service: Callable[Concatenate[Tx, Arguments], object], *args: Arguments.args, **kwargs: Arguments.kwargs
-    ) -> None:
+        self, service: Callable[Concatenate[Tx, Arguments], Returned], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Returned:
         """Holds on to a result for as long as the database is unavailable."""
         while True:
             with suppress(UnavailableError):
-                await self._db.write(service, *args, **kwargs)
-                return
+                return await self._db.write(service, *args, **kwargs)
             await asyncio.sleep(_ROUND_S)
 
     async def _stop(self) -> None:

@@ -72,10 +72,13 @@ class Leases:
         tx.signal(QUEUE)  # Others may have moved up.
         return claims
 
-    def report(self, tx: Tx, claim: Claim, entry: Entry) -> None:
-        reported = self._handlers[claim.run.kind].reported
-        if ending.add_result(tx, claim.scope, claim.run, entry) and reported:
+    def report(self, tx: Tx, claim: Claim, entry: Entry) -> bool:
+        """False if the run has ended meanwhile."""
+        if not ending.add_result(tx, claim.scope, claim.run, entry):
+            return False
+        if reported := self._handlers[claim.run.kind].reported:
             reported(tx, claim, entry)
+        return True
 
     def finish(self, tx: Tx, claim: Claim, last: Entry) -> None:
         if not (stored := ending.finish(tx, claim.scope, claim.run, last)):

@@ -14,13 +14,14 @@ _WITH_OWN_LIMITS = frozenset({"heartbeat", *(name for name, kind in TYPES.items(
 _LIMITS = tuple(Limits.model_fields)
 _ALERTING = ("notify", "remind_every", "escalate")
 _RUNNING = ("fail_after", "recover_after", "locations")
-_TURNED_OFF_BY_NULL = ("remind_every", "escalate")
 
 
 def _inherited(section: str, entry: Entry) -> Collection[str]:
     """The keys that the entry would take from `defaults`, a cron schedule aside."""
     if section == "guards":
         return ("notify",)
+    if section == "jobs":
+        return _ALERTING
     limits = _LIMITS if section in ("monitors", "tests") and _WITH_OWN_LIMITS.isdisjoint(entry) else ()
     if section != "monitors":
         return limits
@@ -47,13 +48,14 @@ def with_defaults(section: str, model: Model, entry: Entry, defaults: Entry) -> 
 
 
 def _is_turned_off(model: Model, key: str) -> bool:
-    return key in _TURNED_OFF_BY_NULL and key in model.model_fields_set
+    """By null or an empty list, which `plain` may leave out."""
+    return key in _ALERTING and key in model.model_fields_set
 
 
 def factor_out(sections: dict[str, dict[str, Entry]]) -> Entry:
     """Takes the commonest values out of the entries, and returns them. Merging them in gives the same entries."""
     heirs = defaultdict(list)
-    for section in ("monitors", "tests", "guards"):
+    for section in ("monitors", "tests", "jobs", "guards"):
         for entry in sections.get(section, {}).values():
             for key in _inherited(section, entry):
                 heirs[key].append(entry)

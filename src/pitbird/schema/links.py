@@ -17,6 +17,8 @@ _LINKS = (
     (("monitors", "*", "depends_on"), ("monitors",)),
     (("maintenance", "*", "monitors"), ("monitors",)),
     (("jobs", "*", "tests"), ("tests",)),
+    (("jobs", "*", "notify"), ("notifications",)),
+    (("jobs", "*", "escalate", "to"), ("notifications",)),
     (("requirements", "*", "tests"), ("tests",)),
     (("status_pages", "*", "components", "*"), ("monitors",)),
     (("guards", "*", "checks"), ("monitors", "tests")),
