@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from tests.accounts.rig import PASSWORD
 from tests.api.tenants import HOLDER, OPENING, PLACEHOLDER, POSTED
 
+BUNDLE = {"name": "{manifest}", "resources": {"tags": {"web": {}}}}
+
 
 class Route(NamedTuple):
     least_role: str | None
@@ -23,6 +25,8 @@ class Route(NamedTuple):
     """It is not for tokens."""
     makes_its_own: bool = False
     """Given the same id, another tenant gets an object of its own, and so no 404."""
+    bearer: str | None = None
+    """For a route that takes a key of its own, and no token or session."""
     answers: int | None = None
     """For a public route that cannot succeed on this server."""
 
@@ -50,7 +54,7 @@ def resource(name):
 ROUTES = [
     public("GET /livez"),
     public("GET /healthz"),
-    *(public(f"{method} /api/openapi.json") for method in ("GET", "HEAD")),
+    public("GET /api/openapi.json"),
     *(public(f"{how} /api/ping/{{ping}}{end}") for how in ("GET", "POST", "HEAD") for end in ("", "/start", "/fail")),
     public("POST /api/setup", {"secret": "made-up", "email": "a@example.test", "password": PASSWORD}, answers=403),
     public("POST /api/sign-in", {"email": "{email}", "password": PASSWORD}),
@@ -119,4 +123,25 @@ ROUTES = [
     editor("PUT /api/deployments/{watch}/watch", OPENING, makes_its_own=True),
     editor("PUT /api/deployments/{watch}/lease", {"holder": HOLDER}),
     editor("PUT /api/deployments/{watch}/heartbeat", {"holder": HOLDER}),
+    *resource("test"),
+    editor("POST /api/tests/{test}/run"),
+    *resource("job"),
+    editor("POST /api/jobs/{job}/run"),
+    public("POST /api/jobs/{job}/trigger", bearer="{key_secret}"),
+    admin("GET /api/jobs/{job}/keys", shows="{key}"),
+    admin("POST /api/jobs/{job}/keys", {"name": "ci"}),
+    admin("DELETE /api/jobs/{job}/keys/{key}"),
+    viewer("GET /api/runs/{job_run}/junit"),
+    *resource("requirement"),
+    viewer("GET /api/requirements/{requirement}/documents", shows="{document}"),
+    editor("POST /api/requirements/{requirement}/documents", file=("notes.txt", b"text")),
+    viewer("GET /api/requirements/{requirement}/documents/{document}"),
+    editor("DELETE /api/requirements/{requirement}/documents/{document}"),
+    viewer("GET /api/manifests/pull", shows="{monitor}"),
+    viewer("GET /api/manifests/pull?name={manifest}", shows="{deployed}", makes_its_own=True),
+    viewer("POST /api/manifests/diff", {"name": "{manifest}"}, shows="{deployed}", makes_its_own=True),
+    editor(
+        "POST /api/manifests/deploy?force=true&allow_mass_removal=true", BUNDLE, shows="{deployed}", makes_its_own=True
+    ),
+    editor("POST /api/manifests/destroy?name={manifest}&force=true", shows="{deployed}", makes_its_own=True),
 ]

@@ -32,6 +32,9 @@ POSTED = {
     "monitor": ("monitors", {"http": {"url": "{site}/", "auth": {"bearer": SECRET}}, **ONCE_A_YEAR}),
     "hanging_monitor": ("monitors", {"http": "{site}/hang", "timeout": "50s", **ONCE_A_YEAR}),
     "heartbeat": ("monitors", {"heartbeat": {"period": "1d"}}),
+    "test": ("tests", {"http": {"url": "{site}/", "auth": {"bearer": SECRET}}}),
+    "job": ("jobs", {"tests": ["{test}"]}),
+    "requirement": ("requirements", {"name": "It works"}),
     "plan": ("canary-plans", {"flow": {"url": "{site}/", "outcomes": {"text": "Hello"}}, **ONCE_A_YEAR}),
 }
 
@@ -136,6 +139,30 @@ class Tenant:
 
     def make_unfinished_run(self):
         return self.ok("POST", "/api/monitors/{hanging_monitor}/run")["id"]
+
+    def make_job_run(self):
+        return ended(self, self.ok("POST", "/api/jobs/{job}/run"))["id"]
+
+    def make_key(self):
+        return self.ok("POST", "/api/jobs/{job}/keys")["id"]
+
+    def make_key_secret(self):
+        return self.ok("POST", "/api/jobs/{job}/keys")["key"]
+
+    def make_document(self):
+        path, file = self.filled("/api/requirements/{requirement}/documents"), (f"{self.name}.txt", self.name.encode())
+        return self.http.post(path, files={"file": file}, headers=self._owner).json()["id"]
+
+    def make_manifest(self):
+        variables = {self["deployed"]: {"value": SECRET}}
+        assert self.ok("POST", "/api/manifests/deploy", {"name": "shop", "resources": {"variables": variables}})[
+            "applied"
+        ]
+        return "shop"
+
+    def make_deployed(self):
+        """The id of the one resource of `manifest`."""
+        return self.make_unique()
 
     def make_passed_plan(self):
         assert first_run(self, self["plan"])["status"] == "up"

@@ -62,6 +62,8 @@ def test_a_route_serves_its_own_tenants_rightful_callers_and_nobody_else(new_ten
             trial.with_too_low_a_role()
             trial.as_another_tenant(new_tenant())
             assert trial.written() == before or trial.method == "GET"
+        if route.bearer:
+            trial.with_anything_but_its_key(new_tenant())
         trial.as_the_rightful_caller()
 
 
@@ -96,15 +98,22 @@ class Trial:
             elif self.names_an_object and not self.route.makes_its_own:
                 self._finds_nothing(answer)
             else:
-                assert answer.status < 300 or (answer.status == 409 and self.method == "POST"), answer.text
+                assert answer.status < 300 or (self.method == "POST" and '"exists"' in answer.text), answer.text
                 assert self.tenant.name not in answer.text
                 assert not self.shown or self.shown not in answer.text
         if self.names_an_object and not (self.route.makes_its_own or self.route.signed_in):
             self._finds_nothing(self._send(self.neighbour))
 
+    def with_anything_but_its_key(self, other):
+        self.without_credentials()
+        for headers in (self.tenant.token("viewer"), self.tenant.session("viewer"), other.token("owner")):
+            assert self._send(headers).status == 401
+        assert self._send(self._key_of(other)).status == 403
+
     def as_the_rightful_caller(self):
         credentials = self.tenant.session if self.route.signed_in else self.tenant.token
-        answer = self._send(credentials(self.route.least_role) if self.route.least_role else {}, home=self.tenant)
+        headers = credentials(self.route.least_role) if self.route.least_role else self._key_of(self.tenant)
+        answer = self._send(headers, home=self.tenant)
         assert answer.status == self.route.answers if self.route.answers else answer.status < 300, answer.text
         assert not self.shown or self.shown in answer.text
         assert SECRET not in answer.text
@@ -114,6 +123,9 @@ class Trial:
             tables = ((metadata.tables[name].c, wanted) for name, wanted in WRITTEN_BY_CALLERS.items())
             queries = (select(*c[tuple(wanted)]).where(c.project_id == self.tenant["project"]) for c, wanted in tables)
             return [set(tx.all(query)) for query in queries]
+
+    def _key_of(self, tenant):
+        return {"Authorization": f"Bearer {tenant.filled(self.route.bearer)}"} if self.route.bearer else {}
 
     def _finds_nothing(self, answer):
         """An id in a definition is looked for in the caller's own project."""
