@@ -33,6 +33,10 @@ def check_is_ours(path: Path, what: str) -> str | None:
     return str(found[0]) if found else None
 
 
+def is_up_to_date(path: Path) -> bool:
+    return path.exists() and check_is_ours(path, str(path)) == REVISIONS[-1]
+
+
 def migrate(database: Database) -> None:
     """All of it or none: SQLite changes a schema inside a transaction."""
     revision = check_is_ours(database.path, str(database.path))

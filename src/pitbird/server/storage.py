@@ -1,8 +1,9 @@
 """The data folder."""
 
+import multiprocessing
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from filelock import FileLock, Timeout
 
 import pitbird
 from pitbird.db.database import Database
-from pitbird.db.schema import migrate
+from pitbird.db.schema import is_up_to_date, migrate
 from pitbird.db.sealing import check_keys
 from pitbird.db.vault import Vault
 from pitbird.errors import ConflictError, InputError
@@ -38,6 +39,28 @@ def exclusive_use(data: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _migrate_in_a_child(data: Path, key_file: Path | None) -> None:
+    """Alembic's 10 MB would stay in a server for good. Call it before any thread has started."""
+
+    def attempt() -> None:
+        # Whatever goes wrong here goes wrong again, and is reported, when the server opens the database.
+        with suppress(Exception), open_database(data, key_file=key_file):
+            pass
+
+    if not is_up_to_date(data / DATABASE_FILE):
+        child = multiprocessing.get_context("fork").Process(target=attempt)
+        child.start()
+        child.join()
+
+
+@contextmanager
+def database_for_serving(data: Path, signal: Callable[[str], None], key_file: Path | None) -> Iterator[Database]:
+    with exclusive_use(data):
+        _migrate_in_a_child(data, key_file)
+        with open_database(data, signal, key_file=key_file) as database:
+            yield database
 
 
 @contextmanager
