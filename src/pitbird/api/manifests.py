@@ -1,6 +1,9 @@
 """Diff, deploy, pull and destroy. A bundle may be large, so all work on it is done off the event loop."""
 
 import asyncio
+import gc
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
@@ -33,8 +36,8 @@ _TAKES_A_BUNDLE: dict[str, Any] = {
     "openapi_extra": {"requestBody": {"required": True, "content": _CONTENT}},
     "max_body_size": MAX_BUNDLE,
 }
-# Several at once would take the database's readers from everybody else, and multiply the memory.
-_one_at_a_time = asyncio.Lock()
+_turn = asyncio.Lock()
+_NEVER = 2**30
 
 
 class Destruction(Consent):
@@ -45,9 +48,8 @@ class Destruction(Consent):
 async def diff_manifest(call: Caller, request: Request) -> Response:
     """What a deploy would change."""
     body, files = await _read(request)
-    async with _one_at_a_time:
-        proposal = await call.read(planning.propose, await _vetted(body, files))
-        return await _answer(proposal.outcome)
+    async with _one_at_a_time():
+        return await _answer((await call.read(planning.propose, await _vetted(body, files))).outcome)
 
 
 @router.post("/deploy", **_TAKES_A_BUNDLE)
@@ -55,10 +57,11 @@ async def deploy_manifest(call: Caller, request: Request, consent: Annotated[Dep
     """All or nothing. With removals that are neither `confirmed` nor forced, it changes nothing and lists them."""
     call.scope.require("monitor:update")
     body, files = await _read(request)
-    async with _one_at_a_time:
+    async with _one_at_a_time():
         wanted = await _vetted(body, files)
         hosts = await call.read(ranges.hosts_of, wanted)
         outcome = await deploying.deploy(call.installation.db, call.scope, wanted, consent)
+        del wanted  # Before full collections start again.
     await ranges.add_ranges(outcome, hosts, call.installation.settings.policy_for(call.scope.organisation_name))
     return await _answer(outcome)
 
@@ -68,15 +71,30 @@ async def destroy_manifest(call: Caller, asked: Annotated[Destruction, Query()])
     """Archives all that the manifest owns, once that is `confirmed` or forced."""
     call.scope.require("monitor:delete")
     consent = DeployConsent(**asked.model_dump(exclude={"name"}), allow_mass_removal=True)
-    async with _one_at_a_time:
+    async with _one_at_a_time():
         outcome = await deploying.deploy(call.installation.db, call.scope, vetting.nothing(asked.name), consent)
         return await _answer(outcome.model_copy(update={"mass_removal": False}))
 
 
 @router.get("/pull", response_model=Pulled)
 async def pull_manifest(call: Caller, name: Annotated[ManifestName | None, Query()] = None) -> Response:
-    async with _one_at_a_time:
+    async with _one_at_a_time():
         return await _answer(await call.read(pulling.pull, name))
+
+
+@asynccontextmanager
+async def _one_at_a_time() -> AsyncIterator[None]:
+    """Several at once would take the database's readers from everybody else, and multiply the memory.
+
+    Full collections wait too: each would walk the whole bundle, with the event loop stopped.
+    """
+    async with _turn:
+        usual = gc.get_threshold()
+        gc.set_threshold(*usual[:2], _NEVER)
+        try:
+            yield
+        finally:
+            gc.set_threshold(*usual)
 
 
 async def _read(request: Request) -> tuple[bytes, dict[str, bytes]]:

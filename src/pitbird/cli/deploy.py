@@ -5,10 +5,9 @@ from pathlib import Path
 import click
 
 from pitbird.cli.deploy_output import report
-from pitbird.cli.deploy_requests import connect_patiently, dry_run_option, force_option, send, with_confirmation
+from pitbird.cli.deploy_requests import connect_patiently, dry_run_option, force_option, load, send, with_confirmation
 from pitbird.cli.exits import Exit
 from pitbird.cli.options import file_option, json_option
-from pitbird.schema.bundling import bundle
 
 
 @click.command()
@@ -22,7 +21,7 @@ def command(file: Path, as_json: bool, **consent: bool) -> int:
 
     What the manifest deployed before and now leaves out is archived, with its history.
     """
-    bundled = bundle(file)
+    bundled = load(file)
     with connect_patiently() as server:
         outcome = with_confirmation(
             lambda confirmed: send(server, "deploy", bundled, confirmed=confirmed, **consent), consent["dry_run"]

@@ -1,8 +1,10 @@
 """Sends a manifest to a server, and has its removals confirmed."""
 
+import gc
 import json
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 from urllib.parse import urlencode
 
 import click
@@ -13,9 +15,7 @@ from pitbird.cli.remote.asking import confirm
 from pitbird.client.connection import Connection, connect, path
 from pitbird.client.refusals import RefusedError
 from pitbird.errors import InputError
-
-if TYPE_CHECKING:
-    from pitbird.schema.bundling import Bundled
+from pitbird.schema.bundling import Bundled, bundle
 
 WHAT_TO_CHECK = "`pitbird diff`"
 
@@ -30,13 +30,18 @@ _HINTS = {
 }
 
 
+def load(file: Path) -> Bundled:
+    gc.set_threshold(200_000)  # Collecting would be half the time that a large manifest takes.
+    return bundle(file)
+
+
 def connect_patiently() -> Connection:
     """A server says nothing while it works on a large manifest."""
     with connect() as usual:
         return Connection(usual.server, timeout=_SILENT_FOR_S)
 
 
-def send(server: Connection, verb: str, bundled: "Bundled", **query: Any) -> Outcome:
+def send(server: Connection, verb: str, bundled: Bundled, **query: Any) -> Outcome:
     """Raises InputError, with a file and line for each problem that the server finds."""
     target = f"{path('manifests', verb)}?{urlencode({key: value for key, value in query.items() if value})}"
     files = {f"files.{name}": file for name, file in bundled.files.items()}
@@ -51,7 +56,7 @@ def send(server: Connection, verb: str, bundled: "Bundled", **query: Any) -> Out
         raise
 
 
-def _raise_in_place(refusal: RefusedError, bundled: "Bundled") -> None:
+def _raise_in_place(refusal: RefusedError, bundled: Bundled) -> None:
     sources = bundled.sources
     for problem in refusal.problems:
         section = problem["kind"] if problem["kind"] in sources.data else f"{problem['kind']}s"

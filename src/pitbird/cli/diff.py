@@ -5,10 +5,9 @@ from pathlib import Path
 import click
 
 from pitbird.cli.deploy_output import report
-from pitbird.cli.deploy_requests import connect_patiently, send
+from pitbird.cli.deploy_requests import connect_patiently, load, send
 from pitbird.cli.exits import Exit
 from pitbird.cli.options import file_option, json_option
-from pitbird.schema.bundling import bundle
 
 
 @click.command()
@@ -18,7 +17,7 @@ from pitbird.schema.bundling import bundle
 @json_option
 def command(file: Path, check: bool, as_json: bool) -> int:
     """Show, field by field, what `pitbird deploy` would change on the server."""
-    bundled = bundle(file)
+    bundled = load(file)
     with connect_patiently() as server:
         outcome = send(server, "diff", bundled)
     report(outcome, as_json, ("changes", "adoptions") if outcome["adoptions"] else ("changes",))

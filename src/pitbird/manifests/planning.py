@@ -8,7 +8,7 @@ from pitbird.accounts.scope import Scope
 from pitbird.db.database import Tx
 from pitbird.drift.baselines import Baseline
 from pitbird.manifests.kinds import KINDS
-from pitbird.manifests.shapes import ChangeView, FieldView, Named, Outcome
+from pitbird.manifests.shapes import ChangeView, Named, Outcome
 from pitbird.manifests.vetting import Wanted
 from pitbird.monitors import baselines
 from pitbird.monitors.kind import MONITOR
@@ -16,7 +16,7 @@ from pitbird.projects import changes, linking, resources
 from pitbird.projects.changes import Change, Plan, Valid
 from pitbird.projects.kinds import Link
 from pitbird.projects.problems import Problem, ProblemsError
-from pitbird.projects.steps import Step
+from pitbird.projects.steps import FieldChange, Step
 from pitbird.projects.tables import resources as table
 from pitbird.projects.tags import TAG
 from pitbird.projects.variables import VARIABLE
@@ -108,12 +108,12 @@ def _is_adoption(step: Step) -> bool:
 def _change_of(step: Step) -> ChangeView | None:
     if step.action == "unchanged":
         return None
-    fields = [FieldView.model_validate(field) for field in step.fields if field.field != "manifest"]
+    fields = [field for field in step.fields if field.field != "manifest"]
     if step.action == "update" and not fields:
         return None
     if step.action == "create" and step.after:
-        fields = [FieldView(field=key, after=value) for key, value in step.after.definition.items()]
-    return ChangeView(action=step.action, fields=fields, **step.change.link._asdict())
+        fields = [FieldChange(field=key, after=value) for key, value in step.after.definition.items()]
+    return ChangeView(step.action, *step.change.link, fields)
 
 
 def _digest(removed: list[Step]) -> str | None:
@@ -141,7 +141,7 @@ def _newer_baselines(tx: Tx, scope: Scope, wanted: Wanted, outcome: Outcome) -> 
         standing = baselines.standing(baseline, old)
         if standing == "newer":
             newer[key] = baseline
-            version = FieldView(field="version", before=old and old.version, after=baseline.version)
+            version = FieldChange(field="version", before=old and old.version, after=baseline.version)
             change = ChangeView(action="update" if old else "create", kind="baseline", id=key, fields=[version])
             outcome.changes.append(change)
         elif old and standing == "superseded":

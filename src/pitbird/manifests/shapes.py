@@ -1,5 +1,6 @@
 """What is sent to diff, deploy and destroy, and what they and pull answer."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -7,6 +8,7 @@ from pydantic import Field
 from pitbird.db.views import View
 from pitbird.drift.baselines import Baseline
 from pitbird.fields import Id, Model
+from pitbird.projects.steps import FieldChange
 
 ManifestName = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 
@@ -33,24 +35,17 @@ class DeployConsent(Consent):
     allow_mass_removal: bool = False
 
 
-class FieldView(View):
-    field: str
-    before: Any = None
-    after: Any = None
-    secret: bool = False
-    """A secret's values are left out."""
-
-
 class Named(View):
     kind: str
     id: str
 
 
-class ChangeView(View):
+@dataclass(frozen=True, slots=True)
+class ChangeView:
     action: Literal["create", "update", "remove"]
     kind: str
     id: str
-    fields: list[FieldView]
+    fields: list[FieldChange]
 
 
 class Outcome(View):
