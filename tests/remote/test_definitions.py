@@ -70,6 +70,7 @@ def test_a_channels_json_comes_by_any_one_flag(owner, flag):
         ([], "", "Expected a definition"),
         ([], "a: 1\na: 2", "line 2: duplicate key"),
         ([], "a: [", "not valid YAML"),
+        ([], "a:\n\tb: 1", "line 2: indented with a tab"),
         ([], "[" * 100_000, "nest"),
         (["--payload", "[]"], "", "Expected a definition"),
         (["--payload", "{'a': 1}"], "", "not valid JSON"),

@@ -104,6 +104,7 @@ def _from_file(file: Path) -> Any:
 def _from_yaml(content: bytes, source: str) -> Any:
     import yaml
 
+    from pitbird.schema.syntax import likely_cause
     from pitbird.schema.yaml_reader import Refusal, read_yaml
 
     def refuse(line: int, message: str) -> None:
@@ -114,7 +115,9 @@ def _from_yaml(content: bytes, source: str) -> Any:
     except Refusal as refusal:
         refuse(refusal.line, str(refusal))
     except yaml.MarkedYAMLError as error:
-        refuse(error.problem_mark.line + 1 if error.problem_mark else 1, f"not valid YAML or JSON: {error.problem}")
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        cause = likely_cause(content.decode(errors="replace").split("\n")[:line], "flow" in (error.context or ""))
+        refuse(line, cause or f"not valid YAML or JSON: {error.problem}")
     except yaml.YAMLError:
         raise InputError(f"{source} is not UTF-8 text.") from None
 
