@@ -20,7 +20,7 @@ test: setup
 	$(BIN)/pytest --numprocesses 3 --dist worksteal --ignore tests/services
 
 test-services: setup
-	scripts/install-programs nginx prometheus gitea chromium Xvfb xdotool ip
+	scripts/install-programs nginx prometheus gitea caddy chromium Xvfb xdotool ip
 	$(BIN)/pytest --numprocesses 2 --dist loadfile tests/services
 
 lint: .venv/installed

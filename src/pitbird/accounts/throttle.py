@@ -29,7 +29,7 @@ class Counter(NamedTuple):
 
 def charge(tx: Tx, email: str, address: str, browser: str | None) -> list[str]:
     """The names of the counters that it went to. Raises TooManyError, which itself prolongs nothing."""
-    counters = _counters_for(tx, email, _network_of(address), browser)
+    counters = _counters_for(tx, email, network_of(address), browser)
     names = [counter.name for counter in counters]
     tx.execute(sign_in_attempts.delete().where(_attempt.counter.in_(names), _attempt.expires_at <= tx.now))
     running = sign_in_attempts.update().where(_attempt.counter.in_(names)).values(attempts=_attempt.attempts + 1)
@@ -60,7 +60,7 @@ def lift(tx: Tx, email: str) -> None:
 def remember(tx: Tx, user: str, address: str, browser: str | None) -> str:
     """Where the person has signed in. Returns the browser's new cookie."""
     cookie, place = new_secret(), familiar_places.c
-    marks = [_address_mark(_network_of(address)), _browser_mark(cookie)]
+    marks = [_address_mark(network_of(address)), _browser_mark(cookie)]
     latest = select(place.hash).filter_by(user_id=user).order_by(place.expires_at.desc()).limit(_MOST_PLACES)
     outdated = place.hash.in_([*marks, _browser_mark(browser)]) | place.hash.not_in(latest)
     tx.execute(familiar_places.delete().filter_by(user_id=user).where(outdated))
@@ -94,7 +94,7 @@ def _browser_mark(cookie: str | None) -> str:
     return hashed(f"browser {cookie or ''}")
 
 
-def _network_of(address: str) -> str:
+def network_of(address: str) -> str:
     """One IPv6 customer has a whole /64."""
     try:
         parsed = ip_address(address)

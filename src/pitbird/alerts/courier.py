@@ -2,18 +2,23 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from time import monotonic, time
 
 from prometheus_client import Counter, Histogram
 
+from pitbird.accounts.scope import Scope
 from pitbird.alerts import outbox, queues
-from pitbird.alerts.pacing import next_to_serve
+from pitbird.alerts.pacing import SUBSCRIBER, next_to_serve
 from pitbird.alerts.queues import Claim
 from pitbird.alerts.sending import send
 from pitbird.errors import InputError, UnavailableError
 from pitbird.installation.parts import Installation
 from pitbird.notify.attempts import Attempt
+from pitbird.notify.message import Notification
+
+Sender = Callable[[Installation, Scope, str, Notification], Awaitable[Attempt]]
 
 GIVEN_UP = Counter("pitbird_deliveries_given_up", "Deliveries that failed for good.")
 DELAYS = Histogram(
@@ -25,13 +30,13 @@ _LOOK_EVERY_S, _RENEW_EVERY_S, _LAGGING_AFTER_S = 0.5, 1.5, 30
 log = logging.getLogger(__name__)
 
 
-async def keep_delivering(installation: Installation) -> None:
-    await _Courier(installation).run()
+async def keep_delivering(send_to_subscriber: Sender, installation: Installation) -> None:
+    await _Courier(installation, send_to_subscriber).run()
 
 
 class _Courier:
-    def __init__(self, installation: Installation) -> None:
-        self._installation, self._db = installation, installation.db
+    def __init__(self, installation: Installation, send_to_subscriber: Sender) -> None:
+        self._installation, self._db, self._send_to_subscriber = installation, installation.db, send_to_subscriber
         self._busy: dict[str, Claim] = {}
         self._renewed_at = monotonic()
 
@@ -65,6 +70,8 @@ class _Courier:
                 break
             await asyncio.sleep(_LOOK_EVERY_S)
         del self._busy[claim.lease]
+        if claim.queue.type == SUBSCRIBER:  # An operator watches these figures for alerts.
+            return
         if result.status == "delivered":
             DELAYS.observe(time() - claim.created_at)
         if given_up:
@@ -76,4 +83,5 @@ class _Courier:
             notification = outbox.notification_of(claim.content)
         except InputError as error:
             return Attempt("failed", error.message, retry_after=0)
-        return await send(self._installation, claim.scope, claim.queue.channel, notification)
+        sender = self._send_to_subscriber if claim.queue.type == SUBSCRIBER else send
+        return await sender(self._installation, claim.scope, claim.queue.channel, notification)

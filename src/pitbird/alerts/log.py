@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from pitbird.accounts.scope import Scope
+from pitbird.alerts.pacing import SUBSCRIBER
 from pitbird.alerts.tables import attempts, deliveries, notices, queues
 from pitbird.alerts.views import AttemptView, DeliveryState, DeliveryView
 from pitbird.db.database import AnyRow, Tx
@@ -24,6 +25,7 @@ def list_page(tx: Tx, scope: Scope, filters: DeliveryFilters) -> Page[DeliveryVi
     scope.require("notification:view")
     given = filters.model_dump(include={"channel", "state"}, exclude_none=True)
     query = scope.select(deliveries, *_SHOWN).where(*(deliveries.c[name] == value for name, value in given.items()))
+    query = query.where(~deliveries.c.channel.startswith(f"{SUBSCRIBER}:"))  # Their errors name them.
     rows, cursor = fetch_page(tx, query, deliveries.c.key, filters, newest_first=True)
     return Page(items=views_of(tx, scope, rows), next=cursor)
 

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, func
 from pitbird.accounts.scope import Scope
 from pitbird.alerts.tables import deliveries, queues
 from pitbird.alerts.views import DeliveryState
-from pitbird.db.database import Tx
+from pitbird.db.database import Tx, in_batches
 from pitbird.errors import InputError
 from pitbird.notify.message import Notification, shortened
 
@@ -21,7 +21,7 @@ _LONGEST_TITLE = 300
 
 def announce(tx: Tx, scope: Scope, channel_ids: Sequence[str], notification: Notification) -> None:
     """Durable, and not gathered. It must be masked already. A channel takes each `delivery_id` only once."""
-    existing = {row.channel for row in tx.all(scope.select(queues, queues.c.channel))}
+    existing = {row.channel for row in tx.all(scope.select(queues).where(queues.c.channel.in_(channel_ids)))}
     same = scope.select(deliveries, deliveries.c.channel).where(deliveries.c.id == notification.delivery_id)
     had = {row.channel for row in tx.all(same.where(deliveries.c.channel.in_(channel_ids)))}
     for channel in dict.fromkeys(channel for channel in channel_ids if channel not in had):
@@ -34,10 +34,22 @@ def enqueue(tx: Tx, scope: Scope, channel: str, notifications: Sequence[Notifica
     """Returns the deliveries' keys. A channel that is being waited for is not tried any sooner."""
     rows = [summary_of(notification) | {"content": _content_of(notification)} for notification in notifications]
     new = scope.insert(deliveries).values(channel=channel, state=DeliveryState.PENDING, created_at=tx.now)
-    due_at = func.coalesce(queues.c.due_at, tx.now)
-    tx.execute(scope.update(queues).where(queues.c.channel == channel).values(due_at=due_at))
-    tx.signal(TOPIC)
+    _wake(tx, scope, [channel])
     return list(tx.connection.scalars(new.returning(deliveries.c.key, sort_by_parameter_order=True), rows))
+
+
+def broadcast(tx: Tx, scope: Scope, channels: Sequence[str], notification: Notification) -> None:
+    """One notification, into each of many queues."""
+    new = scope.insert(deliveries).values(**summary_of(notification), content=_content_of(notification))
+    tx.execute_many(new.values(state=DeliveryState.PENDING, created_at=tx.now), [{"channel": one} for one in channels])
+    _wake(tx, scope, channels)
+
+
+def _wake(tx: Tx, scope: Scope, channels: Sequence[str]) -> None:
+    due_at = func.coalesce(queues.c.due_at, tx.now)
+    for batch in in_batches(channels):
+        tx.execute(scope.update(queues).where(queues.c.channel.in_(batch)).values(due_at=due_at))
+    tx.signal(TOPIC)
 
 
 def waiting_in(channel: str) -> ColumnElement[bool]:

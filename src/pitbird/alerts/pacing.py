@@ -9,10 +9,12 @@ from pitbird.notify.attempts import Attempt
 GIVE_UP_AFTER_S = 86400
 OVERTAKE_AFTER_S = 300
 """A delivery that has been refused for this long may be at fault itself, so a later one is tried."""
+SUBSCRIBER = "subscriber"
+"""The type of a queue that is no channel's, but that of one of a status page's many subscribers."""
 
 _SHORTEST_PAUSE_S, _LONGEST_PAUSE_S = 1.0, 60.0
 # The most attempts at once, in all and for one organisation. Each of Apprise's is a process.
-_CONNECTIONS, _PROCESSES = (256, 32), (8, 4)
+_CONNECTIONS, _ROOMS_APART = (256, 32), {"apprise": (8, 4), SUBSCRIBER: (32, 8)}
 
 
 class Queue(NamedTuple):
@@ -48,6 +50,6 @@ def next_to_serve(due: Sequence[Queue], busy: Collection[Queue]) -> list[Queue]:
 
 def _rooms_of(queue: Queue) -> list[tuple[tuple[object, ...], int]]:
     """Channels that are known to fail get half of each limit, so that those which work never wait for them."""
-    sizes = _PROCESSES if queue.type == "apprise" else _CONNECTIONS
+    sizes = _ROOMS_APART.get(queue.type, _CONNECTIONS)
     rooms: list[tuple[tuple[object, ...], int]] = [((sizes,), sizes[0]), ((sizes, queue.organisation), sizes[1])]
     return rooms + [(("failing", room), size // 2) for room, size in rooms if queue.is_failing]

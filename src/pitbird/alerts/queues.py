@@ -22,6 +22,7 @@ LEASE_S = 5.0
 """Short, and renewed during an attempt, so that a killed server's work is soon taken up."""
 
 _ATTEMPTS_LOGGED = 20
+_SUBSCRIBERS_LOOKED_AT = 16
 _OVERTAKE_WITHIN_S = 5
 _OVERTAKEN = "the channel kept refusing this, and took a later delivery"
 
@@ -44,9 +45,14 @@ class Claim(NamedTuple):
 
 
 def due(tx: Tx) -> list[Queue]:
-    columns = (projects.c.organisation_id, projects.c.id, queues.c.channel, queues.c.type, queues.c.failing_since)
-    query = select(*columns).select_from(queues).join(projects).where(*_is_due(tx.now)).order_by(queues.c.due_at)
-    return [Queue(row.organisation_id, row.id, row.channel, row.type, bool(row.failing_since)) for row in tx.all(query)]
+    """Of a project's subscribers only the first few, since thousands become due at once."""
+    which = (projects.c.organisation_id, projects.c.id, queues.c.channel, queues.c.type)
+    is_failing = queues.c.failing_since.is_not(None)
+    place = func.row_number().over(partition_by=(projects.c.id, queues.c.type), order_by=(is_failing, queues.c.due_at))
+    columns = (*which, is_failing.label("is_failing"), queues.c.due_at, place.label("place"))
+    found = select(*columns).select_from(queues).join(projects).where(*_is_due(tx.now)).subquery()
+    first = select(found).where((found.c.type != pacing.SUBSCRIBER) | (found.c.place <= _SUBSCRIBERS_LOOKED_AT))
+    return [Queue._make(row[:5]) for row in tx.all(first.order_by(found.c.due_at))]
 
 
 def claim(tx: Tx, wanted: Sequence[Queue]) -> list[Claim]:
@@ -74,12 +80,12 @@ def settle(tx: Tx, claimed: Claim, result: Attempt) -> int:
 
 
 def record_outcome(tx: Tx, scope: Scope, channel: str, result: Attempt) -> None:
-    before = tx.scalar(scope.select(queues, queues.c.last_outcome).where(queues.c.channel == channel))
+    before = tx.first(scope.select(queues).where(queues.c.channel == channel))
     last: dict[str, Any] = {"last_outcome": result.status, "last_error": result.error, "last_at": tx.now}
     if not (is_failing := result.status == "failed"):
         last["failing_since"] = None
     tx.execute(_queue(scope, channel).values(last))
-    if is_failing != (before == "failed"):
+    if before and before.type != pacing.SUBSCRIBER and is_failing != (before.last_outcome == "failed"):
         emit(tx, scope, [ChannelHealth(id=channel, failing=is_failing)])
 
 

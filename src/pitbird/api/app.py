@@ -44,6 +44,7 @@ ROUTERS = (
     "tests",
     "jobs",
     "requirements",
+    "status_pages",
     "manifests",
 )
 

@@ -33,6 +33,10 @@ class Bell:
         with suppress(TimeoutError):
             async with asyncio.timeout(at_most):
                 await self._rung.wait()
+        return self.has_rung()
+
+    def has_rung(self) -> bool:
+        """Since it was last asked."""
         has_rung = self._rung.is_set()
         self._rung.clear()
         return has_rung

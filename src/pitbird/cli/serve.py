@@ -14,7 +14,13 @@ from pitbird.cli.options import DURATION, Parsed, data_option
 from pitbird.cli.output import notice
 from pitbird.egress.urls import host_and_port, parse_url
 from pitbird.errors import InputError
-from pitbird.installation.settings import OidcClient, Settings, parse_allowed_range, parse_provider_url
+from pitbird.installation.settings import (
+    OidcClient,
+    Settings,
+    parse_allowed_range,
+    parse_name_server,
+    parse_provider_url,
+)
 
 
 @click.command(context_settings={"auto_envvar_prefix": "PITBIRD", "show_default": True})
@@ -45,6 +51,11 @@ from pitbird.installation.settings import OidcClient, Settings, parse_allowed_ra
 @click.option("--retention", type=DURATION, default="400d", help="How long history, alerts and the audit log are kept.")
 @click.option("--max-running", type=click.IntRange(1, 1000), default=4, help="Manual runs of one project at a time.")
 @click.option("--max-queued", type=click.IntRange(1, 10000), default=100, help="Manual runs of one project that wait.")
+@click.option(
+    "--domain-resolver",
+    type=Parsed("host[:port]", parse_name_server),
+    help="The name server that verifies status pages' domains, if not this machine's.",
+)
 @click.option("--oidc-issuer", type=Parsed("url", parse_provider_url), help="An OpenID Connect provider to sign in at.")
 @click.option("--oidc-client-id", help="Our id there. The secret comes from PITBIRD_OIDC_CLIENT_SECRET.")
 def command(host: str, port: int, public_url: str | None, **others: Any) -> int:

@@ -26,7 +26,13 @@ class Outlets:
 
     def of(self, organisation: str) -> Outlet:
         """By the organisation's name. Call it on the event loop."""
-        policy = self._settings.policy_for(organisation)
+        return self._under(self._settings.policy_for(organisation))
+
+    def for_visitors(self) -> Outlet:
+        """Public addresses only: the operator has allowed no private range to whoever is not signed in."""
+        return self._under(AddressPolicy())
+
+    def _under(self, policy: AddressPolicy) -> Outlet:
         if policy not in self._by_policy:
             network = Network(policy)
             self._by_policy[policy] = Outlet(network, self._clients.enter_context(HttpClient(network)))

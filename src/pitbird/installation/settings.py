@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pitbird.egress.policy import AddressPolicy
-from pitbird.egress.urls import Url, parse_url
+from pitbird.egress.urls import Url, host_and_port, parse_url
 
 
 class AllowedRange(NamedTuple):
@@ -21,6 +21,14 @@ def parse_allowed_range(text: str) -> AllowedRange:
         return AllowedRange(ip_network(network.strip(), strict=False), organisation.strip().casefold() or None)
     except ValueError:
         raise ValueError(f"expected a range such as 10.0.0.0/8, or ORG=10.0.0.0/8, got {text!r}") from None
+
+
+def parse_name_server(text: str) -> str:
+    try:
+        origin = parse_url(f"http://{text}").origin
+    except ValueError:
+        raise ValueError(f"expected HOST or HOST:PORT, got {text!r}") from None
+    return host_and_port(origin.host, origin.port if text.endswith(f":{origin.port}") else 53)
 
 
 def parse_provider_url(text: str) -> str:
@@ -59,6 +67,8 @@ class Settings:
     reference_targets: tuple[Url, ...] = ()
     """If these fail too, a failing monitor is the fault of this server's own network."""
     oidc: OidcClient | None = None
+    domain_resolver: str | None = None
+    """`HOST:PORT` of the name server that verifies status pages' domains, if not this machine's."""
 
     def policy_for(self, organisation: str) -> AddressPolicy:
         whose = (None, organisation.casefold())

@@ -2,7 +2,7 @@
 
 from pitbird.alerts.channels import NOTIFICATION
 from pitbird.jobs.kinds import JOB, TEST
-from pitbird.manifests.stored import GUARD, STATUS_PAGE
+from pitbird.manifests.stored import GUARD
 from pitbird.monitors.kind import MONITOR
 from pitbird.monitors.maintenance import MAINTENANCE
 from pitbird.projects.kinds import Kind
@@ -10,6 +10,7 @@ from pitbird.projects.shared_steps import SHARED_STEPS
 from pitbird.projects.tags import TAG
 from pitbird.projects.variables import VARIABLE
 from pitbird.requirements.kind import REQUIREMENT
+from pitbird.statuspages.kind import STATUS_PAGE
 
 # In the order in which they are saved and shown: each comes after those that it needs.
 KINDS: tuple[Kind, ...] = (

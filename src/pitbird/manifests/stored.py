@@ -4,7 +4,6 @@ from pydantic import TypeAdapter, ValidationError
 
 from pitbird.projects.kinds import Kind, Link
 from pitbird.schema.document import spelled
-from pitbird.schema.groups import StatusPage
 from pitbird.schema.guard_credentials import commands_with_credentials, literal_credentials
 from pitbird.schema.guards import Guard, GuardId
 from pitbird.schema.plain import plain
@@ -32,12 +31,5 @@ GUARD = Kind(
     links=lambda guard: (Link("notification", channel) for channel in guard.notify or ()),
     vet=_vet_guard,
     identify=_guard_id,
-    most=1000,
-)
-STATUS_PAGE = Kind(
-    "status_page",
-    "status_pages",
-    StatusPage,
-    links=lambda page: (Link("monitor", one) for monitors in page.components.values() for one in monitors),
     most=1000,
 )

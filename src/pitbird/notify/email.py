@@ -147,4 +147,7 @@ def _message(email: Email, notification: Notification) -> bytes:
     message["Date"] = formatdate(usegmt=True)
     message["Message-ID"] = f"<{notification.delivery_id}@{sender[1].partition('@')[2]}>"
     message["Auto-Submitted"] = "auto-generated"
+    if notification.unsubscribe_url:
+        message["List-Unsubscribe"] = f"<{notification.unsubscribe_url}>"
+        message["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
     return message.as_bytes(policy=compat32.clone(linesep="\r\n"))

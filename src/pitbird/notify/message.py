@@ -30,6 +30,8 @@ class Notification:
     """JSON for machines: the other keys of a webhook's body."""
     delivery_id: str = field(default_factory=lambda: f"msg_{uuid4().hex}")
     """Lets a receiver recognise a retry. Letters, digits, `_` and `-`."""
+    unsubscribe_url: str | None = None
+    """For a mail program's own button, which posts to it."""
 
     @property
     def headline(self) -> str:
@@ -38,8 +40,7 @@ class Notification:
 
     @property
     def body(self) -> str:
-        """The text, printable and with plain line ends."""
-        return _UNPRINTABLE.sub("\ufffd", "\n".join(self.text.splitlines())).strip()
+        return printable(self.text)
 
     def masked(self, masker: Masker) -> "Notification":
         title, text, payload = _masked([self.title, self.text, self.payload], masker)
@@ -54,6 +55,11 @@ def _masked(value: Any, masker: Masker) -> Any:
     if isinstance(value, (list, tuple)):
         return [_masked(item, masker) for item in value]
     return value
+
+
+def printable(text: str) -> str:
+    """With plain line ends, and no other control characters."""
+    return _UNPRINTABLE.sub("\ufffd", "\n".join(text.splitlines())).strip()
 
 
 def shortened(text: str, most_bytes: int) -> str:

@@ -43,14 +43,3 @@ class Requirement(Model):
     """Ids under `tests`."""
     tags: Texts = ()
     """For `--tag`. A test with the same tag is not linked by that."""
-
-
-class StatusPage(Model):
-    """Monitors, grouped for an audience."""
-
-    name: Text | None = None
-    """For people."""
-    public: bool = False
-    """Whether it is shown without signing in."""
-    components: dict[Text, Texts] = Field(default_factory=dict)
-    """For each component's name, ids under `monitors`."""

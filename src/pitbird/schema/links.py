@@ -21,6 +21,7 @@ _LINKS = (
     (("jobs", "*", "escalate", "to"), ("notifications",)),
     (("requirements", "*", "tests"), ("tests",)),
     (("status_pages", "*", "components", "*"), ("monitors",)),
+    (("status_pages", "*", "subscribe", "email"), ("notifications",)),
     (("guards", "*", "checks"), ("monitors", "tests")),
     (("guards", "*", "notify"), ("notifications",)),
 )

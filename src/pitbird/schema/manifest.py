@@ -15,13 +15,14 @@ from pitbird.notify.channels import Channel
 from pitbird.references import Name
 from pitbird.schema.document import DocumentError
 from pitbird.schema.external import External, with_external
-from pitbird.schema.groups import Job, Requirement, StatusPage
+from pitbird.schema.groups import Job, Requirement
 from pitbird.schema.guards import Guard, GuardId
 from pitbird.schema.links import check_links
 from pitbird.schema.maintenance import Maintenance
 from pitbird.schema.monitors import Defaults, Monitor
 from pitbird.schema.sources import Sources
 from pitbird.schema.spelling import check_references
+from pitbird.schema.status_pages import StatusPage
 from pitbird.schema.tags import Tags
 from pitbird.schema.validation import validate
 from pitbird.schema.variables import Variable

@@ -20,6 +20,7 @@ from pitbird.monitors.scheduler import keep_scheduling
 from pitbird.monitors.worker import keep_checking
 from pitbird.runs.dispatcher import dispatch
 from pitbird.server.pruning import keep_pruning
+from pitbird.statuspages.sending import send as send_to_subscriber
 
 Loop = Callable[[Installation], Awaitable[None]]
 """Runs until it is cancelled. If it raises, it is started again, so it reads what it needs from the database."""
@@ -35,7 +36,7 @@ LOOPS: dict[str, Loop] = {
     "checks": keep_checking,
     "ingest": keep_ingesting,
     "alerts": keep_gathering,
-    "deliveries": keep_delivering,
+    "deliveries": partial(keep_delivering, send_to_subscriber),
     "runs": partial(dispatch, {"monitor": running.HANDLER} | HANDLERS),
     "jobs": keep_starting,
     "deployments": keep_attending,

@@ -15,6 +15,7 @@ from pitbird.projects.pruning import prune as prune_resources
 from pitbird.requirements import documents
 from pitbird.runs import pruning as runs
 from pitbird.runs.history import retention as history
+from pitbird.statuspages.pruning import prune as prune_status_pages
 
 # Each deletes one batch, and says whether more is left.
 PRUNERS: list[Callable[[Tx, Settings], bool]] = [
@@ -26,6 +27,7 @@ PRUNERS: list[Callable[[Tx, Settings], bool]] = [
     keys.prune,
     documents.prune,
     prune_alerts,
+    prune_status_pages,
     history.compact,
     history.prune,
 ]
