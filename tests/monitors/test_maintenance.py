@@ -4,6 +4,7 @@ from pitbird.alerts.service import remind_and_escalate
 from pitbird.db.views import iso_time
 from pitbird.errors import InputError
 from pitbird.monitors.maintenance import MAINTENANCE
+from pitbird.monitors.recording import record
 from pitbird.monitors.windows import opening
 from pitbird.schema.maintenance import Maintenance
 from tests.monitors.world import at
@@ -37,6 +38,19 @@ def test_a_monitor_that_is_still_down_when_maintenance_ends_alerts_then(world):
     assert (world.status("api"), world.view("api").last_result.status, world.alerts()) == ("maintenance", "down", [])
     world.run(5, step=5)
     assert (world.status("api"), world.alerts()) == ("down", ["api down open"])
+
+
+def test_a_check_that_hung_since_before_maintenance_ended_raises_nothing(world):
+    world.save("api")
+    plan(world, 0, 30)
+    world.see("api", "timeout timeout")
+    world.run(5, step=5)
+    hanging = world.observation("api", "timeout", duration=10)
+    world.run(10, step=5)
+    world.do(record, [hanging])
+    world.targets = {"api": "ok"}
+    world.run(1)
+    assert (world.status("api"), world.alerts()) == ("up", [])
 
 
 def test_a_monitor_with_a_cron_that_was_up_keeps_to_its_own_times_after_maintenance(world):

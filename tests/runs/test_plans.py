@@ -138,6 +138,7 @@ def test_promoting_resolves_drift_at_once_and_keeps_every_version(desk):
     plan = desk.plan
     assert (plan.status, plan.drift.level, plan.last_result.reason) == ("up", "healthy", "ok")
     assert desk.alerts == [("drift", "critical", "resolved")]
+    assert desk.do(lambda tx, _: tx.first(alerts.select())).status == "up"
     kept = desk.do(plans.list_baselines, "shop", PageRequest()).items
     assert [(one.version, one.run_id) for one in kept] == [(2, drifted.id), (1, first.run_id)]
     assert refusal(desk.do, plans.promote, "shop", first.run_id) == "superseded"

@@ -9,7 +9,7 @@ from pitbird.alerts.troubles import Cause, Trouble
 from pitbird.db.database import Tx
 from pitbird.drift.score import Drift, Level
 from pitbird.monitors import store
-from pitbird.monitors.service import silenced
+from pitbird.monitors.service import silenced, statuses
 from pitbird.monitors.state import State, Step, Turn
 from pitbird.notify.message import Severity
 from pitbird.projects.kinds import Resource
@@ -34,7 +34,10 @@ def accept(tx: Tx, scope: Scope, plans: Sequence[Resource]) -> None:
     """A new baseline ends drift, and nothing else: a plan that is down stays down."""
     states = store.load(tx, (plan.key for plan in plans))
     store.save(tx, scope, [_accepted(state, tx.now) for state in states.values() if state.reason == Reason.DRIFT])
-    alerts.clear(tx, scope, "monitor", [plan.id for plan in plans], [Cause.DRIFT], "a new baseline was promoted")
+    now = statuses(tx, scope, states)
+    for status in set(now.values()):
+        ids = [plan.id for plan in plans if now[plan.key] == status]
+        alerts.clear(tx, scope, "monitor", ids, [Cause.DRIFT], "a new baseline was promoted", status=status)
 
 
 def _accepted(state: State, now: float) -> Step:

@@ -88,6 +88,8 @@ def accepts(state: State, seen: Observation, now: float) -> bool:
     """Not a result of an older definition, nor one that comes twice or was overtaken."""
     if state.paused or seen.revision < state.revision:
         return False
+    if state.status == NO_DATA and seen.at < state.since <= now and seen.reason.status is Status.DOWN:
+        return False  # It began during a maintenance window that has ended since.
     last = state.checked_at
     return last is None or seen.at > last or (last > now and seen.at != last)  # Or the clock has stepped back.
 
