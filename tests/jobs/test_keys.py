@@ -45,8 +45,9 @@ def test_a_key_does_not_come_alive_with_a_later_job_of_the_same_id(office, key):
 def test_a_key_ends_for_good_when_its_maker_leaves(office, clock):
     office.add_job("smoke")
     joins = members.insert().values(organisation_id=office.scope.organisation, user_id="u", role="admin")
-    office.do(lambda tx: tx.execute(users.insert().values(id="u", name="U", email="u@shop.example", created_at=tx.now)))
-    office.do(lambda tx: tx.execute(joins.values(joined_at=tx.now)))
+    person = users.insert().values(id="u", name="U", is_vouched_for=True, email="u@shop.example", created_at=0)
+    office.do(Tx.execute, person)
+    office.do(Tx.execute, joins.values(joined_at=clock.now))
     key = office.do(keys.create, replace(office.scope, person="u"), "smoke", KeyRequest())
     trigger(office, key)
     clock.now += 1
