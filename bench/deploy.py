@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bench.process import PITBIRD, run
-from bench.scheduled import megabytes
+from bench.scheduled import cpu_seconds, megabytes
 from tests.support.server import Api, Server
 
 COUNTS = (5000, 50_000)
@@ -60,11 +60,13 @@ def measure(count: int, folder: Path) -> None:
     (folder / "pitbird.yaml").write_text(HEAD + "".join(monitors))
     server = Server(folder / "server").start()
     try:
-        api = server.client()
+        api, pids = server.client(), [server.process.pid]
         for label, arguments in COMMANDS.items():
+            cpu_before = cpu_seconds(pids)
             with timing_the_event_loop(server.url) as waits:
                 cost = run([PITBIRD, *arguments], folder, api.env)
-            figures = f"{cost.wall_s:.1f} s | {max(waits):.2f} s | {megabytes([server.process.pid]):.0f} MB"
+            cpu_s = cost.cpu_s + cpu_seconds(pids) - cpu_before
+            figures = f"{cost.wall_s:.1f} s | {cpu_s:.1f} s | {max(waits):.2f} s | {megabytes(pids):.0f} MB"
             print(f"| {count:,} | {label} | {figures} |", flush=True)
             time.sleep(count / 10_000)  # The scheduler takes the new monitors in.
         run([PITBIRD, "diff", "--check", "-f", "pulled.yaml"], folder, api.env)
@@ -73,7 +75,9 @@ def measure(count: int, folder: Path) -> None:
 
 
 def main() -> None:
-    print("| Monitors | Command | Time | Longest wait for `/livez` | Server's memory after |\n|---|---|---|---|---|")
+    print(
+        "| Monitors | Command | Time | CPU of both | Longest wait for `/livez` | Server's memory |\n" + "|---" * 6 + "|"
+    )
     for count in map(int, sys.argv[1:] or COUNTS):
         with tempfile.TemporaryDirectory() as folder:
             measure(count, Path(folder))

@@ -205,10 +205,11 @@ def test_the_servers_problems_are_all_listed_with_their_files_and_lines(cli, api
         "  link:",
         "    ping: a.invalid",
         "    notify: gone",
+        "tests: {other: {script: {file: a.py}}}",
     ]
     write("\n".join(lines), "a.yaml")
     found = cli.refused("deploy")["message"].splitlines()
-    assert [line.split(": ")[0] for line in found] == ["a.yaml:2", "a.yaml:4", "a.yaml:7"]
+    assert [line.split(": ")[0] for line in found] == ["a.yaml:2", "a.yaml:4", "a.yaml:7", "a.yaml:8"]
     assert "does not run scripts" in found[0]
     assert ids(api) == []
     write({"monitors": {}})

@@ -7,12 +7,11 @@ from random import Random
 
 import pytest
 
-from pitbird.manifests.kinds import KINDS
+from pitbird.schema.manifest import SECTIONS
 from pitbird.schema.plain import plain
 from tests.manifests.rig import write
 from tests.schema.entries import CHANNELS, CHECKS, DURATION, TEXT, VALUES, keys, made, one, valid_entries
 
-SECTIONS = [kind.section for kind in KINDS]
 HIDDEN = "marker-4f9a1c77e2"
 SOME_CHECKS = [kind for kind in CHECKS if kind != "script"]
 DEFAULTS = keys(timeout=DURATION, degraded_after="2s", remind_every="1h", fail_after=3, timezone="Europe/Berlin")
