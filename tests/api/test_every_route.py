@@ -150,6 +150,7 @@ class Trial:
         last, heard = home.ok("POST", "/api/tags", {"id": home.make_unique()})["id"], ""
         for line in stream.iter_lines():
             heard += line
+            assert heard.count(": ping") < 3, heard
             if last in line:
                 break
         return heard

@@ -1,4 +1,6 @@
+import json
 import socket
+from http.client import HTTPResponse
 
 import pytest
 
@@ -35,6 +37,13 @@ def test_a_body_past_a_limit_is_refused_in_the_one_error_shape(api, body, status
 )
 def test_a_mistaken_body_is_answered_in_plain_words(api, sent, message):
     assert api.post("/api/tokens", **sent).json()["error"]["message"] == message
+
+
+def test_what_is_not_http_is_refused_in_the_one_error_shape(server):
+    with socket.create_connection(("127.0.0.1", server.port), 30) as connection:
+        connection.sendall(b"GET /a b HTTP/1.1\r\n\r\n")
+        (answer := HTTPResponse(connection)).begin()
+        assert (answer.status, json.load(answer)["error"]["code"]) == (400, "bad_request")
 
 
 def test_a_head_without_end_is_cut_off(server):

@@ -4,6 +4,8 @@ import asyncio
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from pitbird.api.errors import error_response
+
 LARGEST_HEAD = 64 * 1024
 HEAD_WITHIN_S, BODY_GOES_ON_WITHIN_S, READS_WITHIN_S = 30.0, 60.0, 10.0
 
@@ -51,6 +53,13 @@ class Connection(HttpToolsProtocol):
         self._head_size = 0
         self._expect_data(None)
         super().on_message_complete()
+
+    def send_400_response(self, msg: str) -> None:
+        """In the one shape of errors; uvicorn's is plain text."""
+        answer = error_response(400, "bad_request", "The request is not valid HTTP, or its address is too long.")
+        headers = b"".join(b"%s: %s\r\n" % header for header in answer.raw_headers)
+        self.transport.write(b"HTTP/1.1 400 Bad Request\r\nconnection: close\r\n%s\r\n%s" % (headers, answer.body))
+        self.transport.close()
 
     def pause_writing(self) -> None:
         self._not_read = self.loop.call_later(READS_WITHIN_S, self.transport.abort)
