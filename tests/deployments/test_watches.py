@@ -51,7 +51,11 @@ class World:
         return self(lambda tx, scope: tx.all(scope.select(table)))
 
     def channels(self, *names):
-        self(lambda tx, scope: tx.execute_many(scope.insert(queues), [{"channel": name, "type": "webhook"} for name in names]))
+        self(
+            lambda tx, scope: tx.execute_many(
+                scope.insert(queues), [{"channel": name, "type": "webhook"} for name in names]
+            )
+        )
 
     @property
     def sent(self):
@@ -152,6 +156,18 @@ def test_a_newer_guard_ends_a_lost_watch_and_its_page(world):
     world.open(SECOND, after=FIRST)
     world.beat(SECOND, supersedes="earlier")
     assert (world(service.show, FIRST).outcome, world.sent[-1]) == ("superseded", ("guard.finished", "a"))
+
+
+def test_a_newer_guard_ends_the_page_of_one_that_died_while_rolling_back(world):
+    world.channels("a")
+    world.open(FIRST, WATCH, {"event": "acting", "at": 3, "to": "v1"})
+    world.wait(40)
+    world.open(SECOND, after=FIRST)
+    for _ in range(4):
+        world.beat(SECOND, supersedes="earlier")
+        world.wait(10)
+    assert (world(service.show, FIRST).status, world.sent) == ("lost", [("guard.page", "a"), ("guard.finished", "a")])
+    assert [row.resolved_at is not None for row in world.rows(alerts)] == [True]
 
 
 def test_an_order_is_audited_and_one_that_was_withdrawn_never_arrives(world):

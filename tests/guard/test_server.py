@@ -5,11 +5,15 @@ import os
 import shlex
 import signal
 import subprocess
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 
+from pitbird.client.server import Server
+from pitbird.guard.record import Reading
+from pitbird.guard.remote.calls import Calls
+from pitbird.guard.remote.protocol import Beat
 from tests.guard.world import lines, write_manifest
 from tests.support.command import PITBIRD
 from tests.support.server import eventually
@@ -18,7 +22,7 @@ from tests.support.site import free_port
 QUICK = shlex.split(
     "--tolerate 0s --warmup 0s --max-rate 50 --rollback-above 30% --verify 4s --latency-above 2000 --deadline 5s"
 )
-LONG = ("--duration", "12s")
+BRIEF, LONG = ("--duration", "1s"), ("--duration", "12s")
 
 
 class Runner:
@@ -90,7 +94,7 @@ def ci(make_pipeline, api):
 
 
 def test_fresh_runners_know_the_way_back_and_roll_a_release_back_once_and_never_a_rollback(ci, shop):
-    assert ci.guard("v1").ends() == (0, "promoted")
+    assert ci.guard("v1", *BRIEF).ends() == (0, "promoted")
     shop.behaviours["v2"] = 500
     assert ci.guard("v2", deploys=True).ends() == (1, "rolled_back")
     assert ci.guard("v2", deploys=True).ends() == (1, "rolled_back")
@@ -106,7 +110,7 @@ def test_a_second_runner_is_refused_and_a_newer_release_supersedes(ci):
     first = ci.guard("v2", "--duration", "2m")
     ci.seen(phase="watch")
     assert ci.guard("v2").ends() == (3, "locked")
-    newer = ci.guard("v3", deploys=True)
+    newer = ci.guard("v3", *BRIEF, deploys=True)
     assert (first.ends(), newer.ends()) == ((3, "superseded"), (0, "promoted"))
 
 
@@ -137,6 +141,7 @@ def test_a_rollback_by_hand_on_another_machine_is_left_to_the_running_guard(ci):
     person = ci.start("rollback", ci.shop.url, "--rollback", "touch ran-here")
     assert (person.ends(), guard.ends()) == ((1, "rolled_back"), (1, "rolled_back"))
     assert (lines("rollbacks"), (person.folder / "ran-here").exists()) == (["v2>v1"], False)
+    assert "If it is silent for 5s" in person.log
 
 
 def test_a_runner_that_wakes_after_losing_its_lease_does_not_roll_back(ci, shop):
@@ -181,19 +186,19 @@ def test_a_bad_release_is_rolled_back_while_the_server_is_dead_which_then_pages_
 
 def test_without_the_server_nothing_is_deployed_but_a_live_release_is_guarded_and_reported_later(ci, shop):
     away = ci.api.env | {"PITBIRD_URL": f"http://127.0.0.1:{free_port()}"}
-    refused = ci.guard("v2", deploys=True, env=ci.api.env | {"PITBIRD_TOKEN": "pit_live_revoked"})
-    unreachable = ci.guard("v2", deploys=True, env=away)
-    assert (refused.ends()[0], unreachable.ends()[0], lines("deploys")) == (4, 5, [])
     shop.put_live("v2")
     shop.behaviours["v2"] = 500
     alone = ci.guard("v2", "--rollback-to", "v1", env=away)
+    refused = ci.guard("v2", deploys=True, env=ci.api.env | {"PITBIRD_TOKEN": "pit_live_revoked"})
+    unreachable = ci.guard("v2", deploys=True, env=away)
+    assert (refused.ends()[0], unreachable.ends()[0], lines("deploys")) == (4, 5, [])
     assert (alone.ends(), ci.api.items("/api/deployments")) == ((1, "rolled_back"), [])
     assert ci.guard("v2", deploys=True, folder=alone.folder).ends() == (1, "rolled_back")
     assert (ci.seen(release="v2")["outcome"], lines("deploys"), lines("rollbacks")) == ("rolled_back", [], ["v2>v1"])
 
 
 def test_the_token_and_a_commands_output_stay_out_and_an_odd_id_from_the_server_reaches_no_command(ci, shop):
-    assert ci.guard("v1; touch run").ends() == (0, "promoted")
+    assert ci.guard("v1; touch run", *BRIEF).ends() == (0, "promoted")
     shop.behaviours["v2"] = 500
     prints = f'echo "to=[${{PITBIRD_ROLLBACK_TO:-}}]" {ci.api.token}; env; echo v1 > {ci.root}/live'
     guard = ci.guard("v2", "--rollback", prints, deploys=True)
@@ -248,7 +253,29 @@ def test_a_guard_that_began_without_the_server_gives_way_when_it_learns_of_anoth
 def test_a_fresh_runner_rolls_a_promoted_release_back_even_without_the_probes_variables(ci, shop):
     write_manifest(guards={"shop": {"url": "${SHOP}", "rollback": ci.rollback}})
     shop_guard = ("shop", "-f", str(Path("pitbird.yaml").absolute()))
-    options = ("--release", "v2", "--rollback-to", "v1", "--duration", "2s", *QUICK)
+    options = ("--release", "v2", "--rollback-to", "v1", *BRIEF, *QUICK)
     assert ci.start(*shop_guard, *options, env=ci.api.env | {"SHOP": shop.url}).ends() == (0, "promoted")
     assert (ci.start("rollback", *shop_guard).ends(), lines("rollbacks")) == ((1, "rolled_back"), ["v2>v1"])
     assert [each["outcome"] for each in ci.api.items("/api/deployments")] == ["rolled_back"]
+
+
+def test_the_server_learns_the_outcome_of_a_guard_with_many_checks(ci, shop):
+    monitors = {f"page-{number}": {"http": shop.url} for number in range(40)}
+    write_manifest(monitors=monitors, guards={"shop": {"checks": list(monitors), "rollback": "freeze"}})
+    options = ("--deploy", "true", "--baseline", "2s", *BRIEF, *QUICK)
+    guard = ci.start("shop", "-f", str(Path("pitbird.yaml").absolute()), *options)
+    _, outcome = guard.ends()
+    assert [(each["status"], each["outcome"]) for each in ci.api.items("/api/deployments")] == [("finished", outcome)]
+
+
+def test_a_backlog_goes_in_requests_that_a_proxy_takes_by_default(site):
+    def count(request):
+        beat = json.loads(request.body)
+        request.reply(json.dumps({"events": beat["offset"] + len(beat["events"])}))
+
+    site.route("/api/deployments/watch-one/heartbeat", count)
+    samples = {f"{number:0900}": {"seconds": 5} for number in range(200)}
+    backlog = [Reading(at=1, phase="watch", seconds=5, samples=samples)] * 20
+    with closing(Calls(Server(site.url), "shop")) as calls:
+        assert calls.send("watch-one", Beat(holder="holder-one"), backlog).events == 20
+    assert max(len(seen.body) for seen in site.seen) < 2**20

@@ -54,10 +54,12 @@ def save(tx: Tx, scope: Scope, before: AnyRow, **changes: Any) -> AnyRow:
     row = _update(tx, scope, before, changes)
     if any(getattr(row, name) != getattr(before, name) for name in _TOLD):
         emit(tx, scope, [DeploymentChanged.model_validate(row)])
-    if row.paged_at is not None and row.status != "lost":
-        pages.resolve(tx, scope, row)
-        row = _update(tx, scope, row, {"paged_at": None, "paged_channels": None})
-    return row
+    return end_page(tx, scope, row) if row.paged_at is not None and row.status != "lost" else row
+
+
+def end_page(tx: Tx, scope: Scope, row: AnyRow, news: str | None = None) -> AnyRow:
+    pages.resolve(tx, scope, row, news)
+    return _update(tx, scope, row, {"paged_at": None, "paged_channels": None})
 
 
 def _update(tx: Tx, scope: Scope, row: AnyRow, changes: dict[str, Any]) -> AnyRow:

@@ -14,7 +14,7 @@ from pitbird.deployments import store
 from pitbird.deployments.tables import deployment_events, deployments
 from pitbird.errors import ConflictError, InputError
 from pitbird.guard.lineage import MOST_REMEMBERED, Ids
-from pitbird.guard.record import Acting, Event, Reading, Started, line_of
+from pitbird.guard.record import Acting, Baseline, Event, Reading, Started, line_of
 from pitbird.guard.remote.protocol import (
     Beat,
     KeptWatch,
@@ -30,7 +30,9 @@ from pitbird.guard.remote.protocol import (
 
 ORDER_WITHIN_S = 8.0
 
-_LARGEST_RECORD, _LARGEST_READING, _LARGEST_EVENT, _LARGEST_IDS = 200_000_000, 500_000, 20_000, 20_000
+_LARGEST_RECORD, _LARGEST_EVENT, _LARGEST_IDS = 200_000_000, 20_000, 20_000
+_LARGEST_COUNTS = 500_000
+"""A reading and a baseline take about 1 KB for each check."""
 _NEWEST_FIRST = (deployments.c.started_at.desc(), deployments.c.key.desc())
 _IS_DEPLOYED = deployments.c.phase.is_not(None) & (deployments.c.phase != "baseline")
 
@@ -122,6 +124,8 @@ def supersede(tx: Tx, scope: Scope, by: AnyRow, which: ColumnElement[bool]) -> N
     for row in tx.all(others.where(which).with_for_update()):
         if not (_is_claimed(row) or store.outline(row).first(Acting)):
             store.save(tx, scope, row, is_superseded=True)
+        elif row.paged_at is not None:
+            store.end_page(tx, scope, row, "a newer release is being watched")
 
 
 def supersede_undeployed(tx: Tx, scope: Scope, by: AnyRow) -> None:
@@ -168,7 +172,7 @@ def _append(tx: Tx, scope: Scope, row: AnyRow, events: list[Event]) -> dict[str,
     """Returns the changes to the deployment."""
     lines = [line_of(event).decode() for event in events]
     size = row.size + sum(map(len, lines))
-    limits = (_LARGEST_READING if isinstance(event, Reading) else _LARGEST_EVENT for event in events)
+    limits = (_LARGEST_COUNTS if isinstance(event, Reading | Baseline) else _LARGEST_EVENT for event in events)
     if size > _LARGEST_RECORD or any(len(line) > limit for line, limit in zip(lines, limits, strict=True)):
         raise InputError("The record, or an event of it, is too large for the server.", code="too_large")
     numbered = enumerate(zip(events, lines, strict=True), row.events)

@@ -20,7 +20,8 @@ from pitbird.workspace import write_atomically
 VERSION = 1
 
 _SILENCE_S = 5.0
-_MOST_BYTES = 1_000_000
+_MOST_BYTES = 500_000
+"""With the event that passes it, a heartbeat stays under the 1 MiB that nginx takes by default."""
 
 
 class Lease(NamedTuple):

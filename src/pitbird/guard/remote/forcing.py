@@ -7,8 +7,10 @@ from pitbird.errors import CannotTellError, ConflictError, InputError
 from pitbird.guard.lineage import Earlier
 from pitbird.guard.plan import Plan
 from pitbird.guard.remote.joining import SERVER_TROUBLE
+from pitbird.guard.remote.protocol import lease_for
 from pitbird.guard.remote.store import SharedStore
 from pitbird.guard.store import Watch
+from pitbird.units import format_duration
 
 _GLANCE_S = 1.0
 _ENDING_S = 2.0
@@ -23,8 +25,11 @@ def leave_to_guard(plan: Plan, store: SharedStore, running: Earlier, say: Callab
             "Leave out --rollback-to to have it do that, or stop it first."
         )
     try:
-        if not running.rollback and not _order(store, running):
-            return None
+        if not running.rollback:
+            lease = format_duration(lease_for(running.record.header))
+            say(f"Ordering the guard on another machine to roll back. If it is silent for {lease}, that is done here.")
+            if not _order(store, running):
+                return None
         say("The guard on another machine is rolling back. Waiting for its outcome.")
         while (latest := _read_again(store, running)) and latest.is_running:
             time.sleep(_GLANCE_S)
