@@ -147,7 +147,9 @@ def _route_to(url: Url) -> dict[int, Any]:
         if proxy.credentials:
             options[pycurl.PROXYUSERNAME], options[pycurl.PROXYPASSWORD] = (part.encode() for part in proxy.credentials)
     if any(each and each.origin.scheme == "https" for each in (url, proxy)):
-        options[pycurl.CAINFO] = options[pycurl.PROXY_CAINFO] = os.fsencode(_ca_file())
+        from pitbird.egress.certificates import system_ca_file
+
+        options[pycurl.CAINFO] = options[pycurl.PROXY_CAINFO] = os.fsencode(system_ca_file())
     return options
 
 
@@ -161,12 +163,3 @@ def _proxy_for(url: Url) -> Url | None:
         return Network().proxy_for(url.origin)
     except Failure as failure:
         raise UnavailableError(f"Cannot reach the server: {failure.message}.", code="unreachable") from None
-
-
-def _ca_file() -> str:
-    """The same file as the checks trust. Their module would bring pydantic along."""
-    import ssl
-
-    import certifi
-
-    return os.environ.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile or certifi.where()
