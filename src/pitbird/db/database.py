@@ -26,6 +26,8 @@ _LOCKED_FOR_S = 120
 _LOCKED_BY_OTHERS_FOR_S = 5
 _READERS = 3
 _MOST_PARAMETERS = 5000
+_ROWS_AT_ONCE = 500
+"""SQLAlchemy makes several copies of all the rows that it is given."""
 
 
 @dataclass(slots=True)
@@ -40,8 +42,8 @@ class Tx:
         return self.connection.execute(statement, values)
 
     def execute_many(self, statement: Executable, rows: Sequence[Mapping[str, Any]]) -> None:
-        if rows:
-            self.connection.execute(statement, rows)
+        for batch in in_batches(rows, _ROWS_AT_ONCE):
+            self.connection.execute(statement, batch)
 
     def all(self, query: Executable) -> Sequence[AnyRow]:
         return self.connection.execute(query).all()
@@ -130,7 +132,8 @@ def _engine(path: Path, begin: str, *pragmas: str) -> Engine:
     """Python's driver would begin a transaction only at its first write, so we begin it ourselves."""
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
-        connect_args={"timeout": _LOCKED_BY_OTHERS_FOR_S, "isolation_level": None},
+        # Each length of an `IN (...)` is a statement of its own, and a long one takes hundreds of kilobytes.
+        connect_args={"timeout": _LOCKED_BY_OTHERS_FOR_S, "isolation_level": None, "cached_statements": 16},
         hide_parameters=True,
     )
     script = "".join(f"PRAGMA {pragma};" for pragma in pragmas)

@@ -19,6 +19,7 @@ from pitbird.monitors.maintenance import keep_reviewing
 from pitbird.monitors.scheduler import keep_scheduling
 from pitbird.monitors.worker import keep_checking
 from pitbird.runs.dispatcher import dispatch
+from pitbird.server.memory import keep_trimming
 from pitbird.server.pruning import keep_pruning
 from pitbird.statuspages.sending import send as send_to_subscriber
 
@@ -41,6 +42,7 @@ LOOPS: dict[str, Loop] = {
     "jobs": keep_starting,
     "deployments": keep_attending,
     "pruning": keep_pruning,
+    "memory": keep_trimming,
 }
 
 
