@@ -35,11 +35,8 @@ def renew_link(tx: Tx, public_url: str) -> str | None:
     secret = new_secret()
     tx.execute(setup_links.insert().values(hash=hashed(secret)))
     return (
-        f"Nobody has an account yet. This set-up link works once, until the next start:\n"
-        f"  {public_url}/setup#{secret}\n"
-        f"To become the first owner, send what follows its # to the API:\n"
-        f"  curl -c cookies {public_url}/api/setup -H 'Content-Type: application/json' \\\n"
-        """    -d '{"secret": "...", "email": "...", "password": "..."}'"""
+        "Nobody has an account yet. Open this link to make the first. It works once, until the next start:\n"
+        f"  {public_url}/setup#{secret}"
     )
 
 
@@ -59,4 +56,7 @@ def _make_first_owner(tx: Tx, visitor: Visitor, given: Setup, password_hash: str
 
 
 def _no_longer_valid() -> NotAllowedError:
-    return NotAllowedError("This set-up link was used, or a later start has replaced it.", code="invalid_link")
+    return NotAllowedError(
+        "This set-up link was used or replaced. Open the one from the server's latest start, or sign in.",
+        code="invalid_link",
+    )

@@ -15,9 +15,9 @@ from pitbird.errors import NotAllowedError
 
 PROJECT_HEADER = "pitbird-project"
 
-Cookie = Literal["session", "browser", "oidc"]
+Cookie = Literal["session", "browser", "oidc", "refusal"]
 
-_LASTS_S = {"session": sessions.LASTS_S, "browser": throttle.FAMILIAR_FOR_S, "oidc": 600}
+_LASTS_S = {"session": sessions.LASTS_S, "browser": throttle.FAMILIAR_FOR_S, "oidc": 600, "refusal": 60}
 
 
 def read_cookie(request: Request, cookie: Cookie) -> str | None:

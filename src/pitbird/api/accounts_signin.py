@@ -1,18 +1,20 @@
 """The ways in, which anybody may call, and what a person does with their own session."""
 
 import re
-from typing import Annotated
-from urllib.parse import quote, unquote
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
+from urllib.parse import quote, unquote, urlencode
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import RedirectResponse
+from fastapi.routing import APIRoute
 
 from pitbird.accounts import identities, invitations, oidc, sessions, setup, signin
 from pitbird.accounts.access import Whoami
 from pitbird.accounts.credentials import new_secret
 from pitbird.api.accounts_cookies import Visiting, read_cookie, set_cookie, visitor_of, welcome
 from pitbird.api.calls import Caller, Installed
-from pitbird.errors import NotFoundError
+from pitbird.errors import NotFoundError, PitbirdError
 
 router = APIRouter(prefix="/api", tags=["sign-in"])
 
@@ -20,6 +22,30 @@ router = APIRouter(prefix="/api", tags=["sign-in"])
 _OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]*")
 
 _FromProvider = Annotated[str, Query(max_length=8000)]
+_LONGEST_REFUSAL = 300
+
+
+class _Navigated(APIRoute):
+    """A person's browser goes here, so a refusal goes to the sign-in page: in a cookie, which no link can forge."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_for_a_person(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except PitbirdError as error:
+                if "text/html" not in request.headers.get("accept", ""):
+                    raise
+                wanted = own_path(request.query_params.get("next") or _under_way(request)[1])
+                response = RedirectResponse(f"/sign-in?{urlencode({'next': wanted})}", 303)
+                set_cookie(request, response, "refusal", quote(error.message[:_LONGEST_REFUSAL], "", errors="replace"))
+                return response
+
+        return handle_for_a_person
+
+
+_oidc = APIRouter(prefix="/oidc", route_class=_Navigated)
 
 
 @router.post("/setup", status_code=201)
@@ -50,7 +76,7 @@ async def accept_invitation(
     return welcome(request, response, await invitations.accept(installation.db, visitor, body))
 
 
-@router.get("/oidc/start", status_code=303, response_class=RedirectResponse)
+@_oidc.get("/start", status_code=303, response_class=RedirectResponse)
 async def start_oidc(
     request: Request,
     _: Visiting,
@@ -58,23 +84,26 @@ async def start_oidc(
 ) -> RedirectResponse:
     secret = new_secret()
     response = RedirectResponse(await _provider(request).authorization_url(secret), 303)
-    set_cookie(request, response, "oidc", f"{secret}.{quote(_own_path(next), safe='')}")
+    set_cookie(request, response, "oidc", f"{secret}.{quote(own_path(next), safe='')}")
     return response
 
 
-@router.get("/oidc/callback", status_code=303, response_class=RedirectResponse)
+@_oidc.get("/callback", status_code=303, response_class=RedirectResponse)
 async def finish_oidc(
     request: Request, installation: Installed, visitor: Visiting, state: _FromProvider = "", code: _FromProvider = ""
 ) -> RedirectResponse:
     provider = _provider(request)
     if not code:
         raise oidc.refusal("it was cancelled or denied there")
-    secret, _, path = (read_cookie(request, "oidc") or "").partition(".")
+    secret, path = _under_way(request)
     signed_in = await identities.sign_in_as(installation.db, visitor, await provider.identify(secret, state, code))
-    response = RedirectResponse(installation.settings.public_url + _own_path(unquote(path)), 303)
+    response = RedirectResponse(installation.settings.public_url + own_path(path), 303)
     set_cookie(request, response, "oidc", None)
     welcome(request, response, signed_in)
     return response
+
+
+router.include_router(_oidc)
 
 
 @router.post("/sign-out", status_code=204)
@@ -100,5 +129,11 @@ def _provider(request: Request) -> oidc.Provider:
     return provider
 
 
-def _own_path(path: str) -> str:
+def _under_way(request: Request) -> tuple[str, str]:
+    """The secret of the sign-in that this browser has started, and where it wanted to go."""
+    secret, _, path = (read_cookie(request, "oidc") or "").partition(".")
+    return secret, unquote(path)
+
+
+def own_path(path: str) -> str:
     return path if _OWN_PATH.fullmatch(path) else "/"

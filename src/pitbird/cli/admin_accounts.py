@@ -84,7 +84,7 @@ def invite(email: str, data: Path, org: str, role: str, public_url: str, as_json
         print_json(made.model_dump(mode="json"))
     else:
         say(made.link)
-        notice("It works once, for 7 days: POST /api/invitation/accept takes what follows its # as `secret`.")
+        notice(f"Pass this link on to {email}, to open in a browser. It works once, for 7 days.")
     return Exit.OK
 
 
