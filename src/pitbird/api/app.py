@@ -16,8 +16,10 @@ from pitbird import __version__
 from pitbird.api.calls import receive_callers
 from pitbird.api.errors import ErrorBody, answer_errors, with_our_refusal_of_size
 from pitbird.api.limits import Rates, check_body
+from pitbird.api.status_pages_front import Front
 from pitbird.installation.parts import Installation
 from pitbird.projects.streams import Streams
+from pitbird.statuspages.cache import PageCache
 
 MAX_BODY = 2_000_000
 NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
@@ -45,6 +47,7 @@ ROUTERS = (
     "jobs",
     "requirements",
     "status_pages",
+    "status_pages_public",
     "manifests",
 )
 
@@ -58,7 +61,8 @@ def create_app(installation: Installation, streams: Streams, pages: ASGIApp) -> 
         await (not_found if f"{scope['path']}/".startswith("/api/") else pages)(scope, receive, send)
 
     app.router.default = elsewhere
-    return _never_cached(with_our_refusal_of_size(app))
+    app.state.status_pages = PageCache(installation)
+    return Front(_never_cached(with_our_refusal_of_size(app)), app.state.status_pages, installation.settings)
 
 
 def routed_app(installation: Installation, streams: Streams) -> FastAPI:

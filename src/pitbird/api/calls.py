@@ -58,12 +58,15 @@ Installed = Annotated[Installation, Depends(_installation)]
 """For a route that takes no token or cookie."""
 
 
-async def authenticate(request: Request) -> Scope:
-    """A stream calls it again now and then, to learn that its caller has lost access."""
+async def credentials_of(request: Request) -> Credentials:
     bearer = await _bearer(request)
     token = bearer.credentials if bearer else None
-    given = Credentials(token, read_cookie(request, "session"), request.headers.get(PROJECT_HEADER))
-    scope = await (await _installation(request)).db.read(scope_of, given)
+    return Credentials(token, read_cookie(request, "session"), request.headers.get(PROJECT_HEADER))
+
+
+async def authenticate(request: Request) -> Scope:
+    """A stream calls it again now and then, to learn that its caller has lost access."""
+    scope = await (await _installation(request)).db.read(scope_of, await credentials_of(request))
     if scope.session:
         refuse_other_sites(request)
     else:

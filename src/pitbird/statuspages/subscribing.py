@@ -3,6 +3,8 @@
 import re
 from contextlib import suppress
 
+from sqlalchemy import select
+
 from pitbird.accounts.credentials import hashed, new_secret
 from pitbird.accounts.scope import Scope, system_scope
 from pitbird.db.database import Tx
@@ -56,6 +58,10 @@ def confirm(tx: Tx, address: str, token: str) -> None:
     one = scope.update(table).where(table.c.page == site.page, table.c.token_hash == hashed(token), in_time)
     if not tx.execute(one.values(confirm_by=None)).rowcount:
         raise InputError("This link has expired. Subscribe again to get a new one.", code="expired")
+
+
+def is_subscribed(tx: Tx, token: str) -> bool:
+    return bool(tx.first(select(table.c.key).where(table.c.token_hash == hashed(token))))
 
 
 def unsubscribe(tx: Tx, token: str) -> None:

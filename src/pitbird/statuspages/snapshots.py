@@ -1,0 +1,173 @@
+"""Reads what a page shows now."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
+from uuid import NAMESPACE_URL, uuid5
+from zoneinfo import ZoneInfo
+
+from pitbird.accounts.access import Credentials, scope_of
+from pitbird.accounts.scope import Scope, system_scope
+from pitbird.db.database import AnyRow, Tx
+from pitbird.errors import NotAllowedError, NotFoundError
+from pitbird.installation.settings import Settings
+from pitbird.monitors import store
+from pitbird.projects import resources
+from pitbird.projects.kinds import Resource
+from pitbird.runs.history.uptime import milliseconds
+from pitbird.schema.status_pages import StatusPage
+from pitbird.statuspages import history, maintenance, sites
+from pitbird.statuspages.incidents import IncidentView, views_of
+from pitbird.statuspages.kind import can_send_mail
+from pitbird.statuspages.sites import Site
+from pitbird.statuspages.tables import incidents
+from pitbird.statuspages.uptime import LEVEL_OF_IMPACT, Level, Spent, uptime_of, worst
+from pitbird.statuspages.views import Component, Day, Snapshot, Summary
+
+DAYS = 90
+
+_PAST_HOLDS_FOR_S = 600
+_MOST_RESOLVED = 20
+_HEADLINES = {
+    "up": "All systems operational",
+    "unknown": "Some systems have no recent data",
+    "maintenance": "Maintenance in progress",
+    "degraded": "Some systems are degraded",
+    "down": "Some systems are down",
+}
+
+
+class Past(NamedTuple):
+    """The days before today, which are dear to read and hardly change."""
+
+    revision: int
+    today: date
+    read_at: float
+    days: dict[str, list[Spent]]
+
+
+def visible_site(tx: Tx, address: str, given: Credentials) -> Site:
+    """To anybody but those of its project, a private page is absent."""
+    site = sites.at_address(tx, address)
+    if site and not site.is_public:
+        try:
+            scope_of(tx, given._replace(project=site.project)).require("status_page:view")
+        except (NotAllowedError, NotFoundError):
+            site = None
+    if not site:
+        raise NotFoundError("status page", address)
+    return site
+
+
+def take(tx: Tx, settings: Settings, key: int, past: Past | None = None) -> tuple[Snapshot, Past]:
+    """`past` is what the last call returned. It checks nobody's permission."""
+    site = sites.of_page(tx, key)
+    scope = system_scope(tx, site.project)
+    resource = store.resources_of(tx, scope, [key])[key]
+    if resource.archived_at:
+        raise NotFoundError("status page", site.address)
+    page = StatusPage.model_validate(resource.definition)
+    found = resources.find(tx, scope, "monitor", {one for ids in page.components.values() for one in ids})
+    monitors = {name: [found[one] for one in ids] for name, ids in page.components.items()}
+    calendar = _Calendar.at(tx.now, ZoneInfo(page.timezone))
+    reported = _incidents_since(tx, scope, key, calendar.edges[0] / 1000)
+    components, past = _components(tx, resource.revision, monitors, calendar, reported, past)
+    shown = _shown(tx, scope, reported, page)
+    impacts = [LEVEL_OF_IMPACT[incident.impact] for incident in shown if not incident.resolved_at]
+    status = worst([*impacts, *(component.status for component in components)])
+    summary = Summary(
+        name=resource.name,
+        description=page.description,
+        url=site.best_url(settings),
+        status=status,
+        headline=_headline(status, components),
+        timezone=page.timezone,
+        updated_at=tx.now - tx.now % 60,
+        components=components,
+        incidents=shown,
+        maintenance=maintenance.windows(tx, scope, monitors),
+    )
+    takes = (page.public and can_send_mail(tx, scope, page.subscribe.email), page.public and page.subscribe.webhooks)
+    return Snapshot(
+        summary, page.public, uuid5(NAMESPACE_URL, site.challenge).urn, page.logo, page.colors, *takes
+    ), past
+
+
+class _Calendar(NamedTuple):
+    dates: list[date]
+    edges: list[int]
+    """Each date's start, and then now."""
+
+    @classmethod
+    def at(cls, now: float, zone: ZoneInfo) -> "_Calendar":
+        today = datetime.fromtimestamp(now, zone).date()
+        dates = [today - timedelta(days=ago) for ago in reversed(range(DAYS))]
+        starts = [datetime.combine(one, time(), zone).timestamp() for one in dates]
+        return cls(dates, list(map(milliseconds, [*starts, now])))
+
+
+def _components(
+    tx: Tx,
+    revision: int,
+    monitors: Mapping[str, Sequence[Resource]],
+    calendar: _Calendar,
+    reported: Sequence[AnyRow],
+    past: Past | None,
+) -> tuple[list[Component], Past]:
+    keys = {name: [monitor.key for monitor in some] for name, some in monitors.items()}
+    states, today = store.load(tx, {key for some in keys.values() for key in some}), calendar.dates[-1]
+    if not (past and past[:2] == (revision, today) and 0 <= tx.now - past.read_at < _PAST_HOLDS_FOR_S):
+        past = Past(revision, today, tx.now, history.spent(tx, keys, states, calendar.edges[:-1]))
+    since_midnight, components = history.spent(tx, keys, states, calendar.edges[-2:]), []
+    for name, its_id in zip(keys, _ids_of(list(keys)), strict=True):
+        own = [incident for incident in reported if name in incident.components]
+        impacts = [LEVEL_OF_IMPACT[incident.impact] for incident in own if not incident.resolved_at]
+        status = worst([*impacts, *(states[key].shown(tx.now) for key in keys[name])])
+        spent = past.days[name] + since_midnight[name]
+        days = list(_days(calendar, spent, own, status))
+        components.append(Component(id=its_id, name=name, status=status, uptime=uptime_of(spent), days=days))
+    return components, past
+
+
+def _days(calendar: _Calendar, spent: list[Spent], reported: Sequence[AnyRow], status_now: Level) -> Iterator[Day]:
+    """An incident colours the days that it touched, and today is never better than the present."""
+    for day, times, start, end in zip(calendar.dates, spent, calendar.edges, calendar.edges[1:], strict=False):
+        touching = (one for one in reported if one.started_at <= end / 1000 and (one.resolved_at or end) > start / 1000)
+        levels = [times.level, *(LEVEL_OF_IMPACT[incident.impact] for incident in touching)]
+        status = worst([*levels, status_now] if day == calendar.dates[-1] else levels)
+        has_data = bool(times.available or times.down)
+        yield Day(date=day.isoformat(), status=status, down_seconds=-(-times.down // 1000), has_data=has_data)
+
+
+def _ids_of(names: list[str]) -> list[str]:
+    ids: list[str] = []
+    for name in names:
+        made = stem = sites.slug_of(name) or "component"
+        number = 1
+        while made in ids:
+            made = f"{stem}-{(number := number + 1)}"
+        ids.append(made)
+    return ids
+
+
+def _incidents_since(tx: Tx, scope: Scope, page: int, start: float) -> Sequence[AnyRow]:
+    is_recent = incidents.c.resolved_at.is_(None) | (incidents.c.resolved_at >= start)
+    query = scope.select(incidents).where(incidents.c.page == page, is_recent)
+    return tx.all(query.order_by(incidents.c.started_at.desc(), incidents.c.key.desc()))
+
+
+def _shown(tx: Tx, scope: Scope, reported: Sequence[AnyRow], page: StatusPage) -> list[IncidentView]:
+    resolved = sorted((one for one in reported if one.resolved_at), key=lambda one: one.resolved_at, reverse=True)
+    shown = views_of(tx, scope, [*(one for one in reported if not one.resolved_at), *resolved[:_MOST_RESOLVED]])
+    for incident in shown:
+        incident.components = [name for name in incident.components if name in page.components]
+    return shown
+
+
+def _headline(status: Level, components: list[Component]) -> str:
+    levels = {component.status for component in components}
+    if status == "unknown" and levels <= {status}:
+        return "No recent data" if components else "Nothing to show yet"
+    if status not in levels:
+        return "We are working on an incident"
+    return "All systems are down" if levels == {"down"} else _HEADLINES[status]
