@@ -97,6 +97,7 @@ ROUTES = [
     editor("POST /api/alerts/{alert}/ack", {"comment": "On it"}),
     editor("POST /api/alerts/{alert}/resolve"),
     *resource("monitor"),
+    editor("POST /api/monitors/bulk", {"ids": ["{monitor}"], "action": "pause"}),
     editor("POST /api/monitors/{monitor}/pause"),
     editor("POST /api/monitors/{monitor}/resume"),
     editor("POST /api/monitors/{monitor}/run"),

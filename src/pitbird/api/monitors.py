@@ -2,11 +2,17 @@ from typing import Any
 
 from pitbird.api.calls import Caller
 from pitbird.api.resources import resource_routes
-from pitbird.monitors import service
+from pitbird.monitors import bulk, service
 from pitbird.monitors.kind import MONITOR
 from pitbird.monitors.views import MonitorView
 
 router = resource_routes(MONITOR)
+
+
+@router.post("/bulk")
+async def change_many_monitors(call: Caller, body: bulk.BulkChange) -> bulk.BulkOutcome:
+    """Changes all of them, or none."""
+    return await call.write(bulk.change_many, body)
 
 
 @router.post("/{id}/pause", response_model=MonitorView)

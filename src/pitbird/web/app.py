@@ -14,6 +14,7 @@ from pitbird.web.rendering import STATIC
 
 # Each name is a module of this package with a `router`.
 PAGES = [
+    "overview",
     "alerts",
     "doors",
 ]

@@ -19,7 +19,7 @@ _PER_LOG = 1 / math.log(_GROWTH)
 _HEADER = struct.Struct("<3Qd6fc")
 
 # The target gave a whole answer. How long it took to time out or to be refused is no latency.
-_ANSWERED = frozenset(
+ANSWERED = frozenset(
     code
     for reason, code in CODES.items()
     if reason.status in (Status.UP, Status.DEGRADED) or reason in (Reason.STATUS, Reason.ASSERTION)
@@ -43,7 +43,7 @@ class Rollup:
         durations = []
         for _, code, duration, dns, connect, tls, first_byte in readings:
             self.results += 1
-            if code in _ANSWERED and 0 < duration < math.inf:
+            if code in ANSWERED and 0 < duration < math.inf:
                 durations.append(duration)
                 buckets[math.ceil(math.log(duration) * _PER_LOG)] += 1
                 if dns != NO_PHASE:

@@ -1,0 +1,116 @@
+"""All of a project's monitors at a glance, with what is wrong first."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field
+from sqlalchemy import ColumnElement, Select, case, func, or_
+
+from pitbird.accounts.scope import Scope
+from pitbird.db.database import AnyRow, Tx
+from pitbird.fields import Model
+from pitbird.monitors.state import MAINTENANCE, PAUSED
+from pitbird.monitors.tables import monitor_states
+from pitbird.monitors.views import MonitorStatus, MonitorType, shown_status
+from pitbird.projects.kinds import Resource
+from pitbird.projects.tables import links, resources
+from pitbird.projects.tags import tagged
+from pitbird.reasons import Reason, Status
+from pitbird.schema.tags import color_of
+
+PAGE_SIZE = 50
+
+_RANKS = {"down": 0, "degraded": 1, "unknown": 2, "up": 4, MAINTENANCE: 5, PAUSED: 6}
+_UP_BUT_JUST_FAILED = 3
+_WITH_A_PLAIN_TARGET = ("http", "tcp", "dns", "tls", "ping")
+_MOST_NEIGHBOURS = 50
+
+_Word = Annotated[str, Field(max_length=200)]
+
+
+class Search(Model):
+    q: _Word = ""
+    """A part of the id, name or target."""
+    tag: list[_Word] = Field([], max_length=100)
+    type: MonitorType | None = None
+    silent: bool = False
+    """Only those that would notify nobody."""
+    status: MonitorStatus | None = None
+    page: Annotated[int, Field(ge=1, le=1_000_000)] = 1
+
+    def clauses(self, scope: Scope) -> list[ColumnElement[bool]]:
+        """All but the status, by which the matches are counted."""
+        clauses = _is_silent() if self.silent else []
+        if text := self.q.strip():
+            targets = (resources.c.definition[name].as_string() for name in _WITH_A_PLAIN_TARGET)
+            places = (resources.c.id, resources.c.name, func.coalesce(*targets))
+            clauses.append(or_(*(place.icontains(text, autoescape=True) for place in places)))
+        if self.tag:
+            clauses.append(resources.c.key.in_(tagged(scope, self.tag)))
+        return [*clauses, monitor_states.c.type == self.type] if self.type else clauses
+
+
+class Listing(NamedTuple):
+    monitors: list[Resource]
+    counts: dict[str, int]
+    """Of all matches, by status, whichever status was asked for."""
+    total: int
+    page: int
+    """The last one, if a later one was asked for."""
+
+    @property
+    def skipped(self) -> int:
+        return (self.page - 1) * PAGE_SIZE
+
+
+def count_by_status(tx: Tx, scope: Scope, *clauses: ColumnElement[bool]) -> dict[str, int]:
+    statuses = _active(scope, shown_status(tx.now).label("status")).where(*clauses).subquery()
+    counted = statuses.select().add_columns(func.count()).group_by(statuses.c.status)
+    return dict.fromkeys(_RANKS, 0) | {status: count for status, count in tx.all(counted)}
+
+
+def count_silent(tx: Tx, scope: Scope) -> int:
+    return int(tx.scalar(_active(scope, func.count()).where(*_is_silent())))
+
+
+def worst_first(tx: Tx, scope: Scope, search: Search) -> Listing:
+    """Pages go by number, since a monitor's place changes with its status."""
+    clauses, status = search.clauses(scope), shown_status(tx.now)
+    counts = count_by_status(tx, scope, *clauses)
+    total = counts[search.status] if search.status else sum(counts.values())
+    listing = Listing([], counts, total, min(search.page, max(total - 1, 0) // PAGE_SIZE + 1))
+    query = _active(scope, resources).where(*clauses, *([status == search.status] if search.status else []))
+    has_failed = (status == Status.UP.value) & (monitor_states.c.reason != Reason.OK.value)
+    rank = case((has_failed, _UP_BUT_JUST_FAILED), else_=case(_RANKS, value=status))
+    ordered = query.order_by(rank, func.lower(resources.c.name), resources.c.id)
+    return listing._replace(
+        monitors=[Resource(*row) for row in tx.all(ordered.offset(listing.skipped).limit(PAGE_SIZE))]
+    )
+
+
+def neighbours(tx: Tx, scope: Scope, monitor: Resource) -> tuple[Sequence[AnyRow], Sequence[AnyRow]]:
+    """The `id`, `name` and `status` of the first monitors that it depends on, and of the first that depend on it."""
+    shown = _active(scope, resources.c.id, resources.c.name, shown_status(tx.now).label("status"))
+    shown = shown.order_by(resources.c.id).limit(_MOST_NEIGHBOURS)
+    needed = scope.select(links, links.c.id).where(links.c.kind == "monitor", links.c.source == monitor.key)
+    needing = scope.select(links, links.c.source).where(links.c.kind == "monitor", links.c.id == monitor.id)
+    return tx.all(shown.where(resources.c.id.in_(needed))), tx.all(shown.where(resources.c.key.in_(needing)))
+
+
+def tag_colours(tx: Tx, scope: Scope) -> dict[str, str]:
+    """By id, in order."""
+    scope.require("tag:view")
+    query = scope.select(resources, resources.c.id, resources.c.definition["color"].as_string())
+    tags = query.where(resources.c.kind == "tag", resources.c.archived_at.is_(None)).order_by(resources.c.id)
+    return {tag: color_of(tag, chosen) for tag, chosen in tx.all(tags)}
+
+
+def _active(scope: Scope, *columns: Any) -> Select[*tuple[Any, ...]]:
+    scope.require("monitor:view")
+    query = scope.select(resources, *columns).join(monitor_states, monitor_states.c.monitor == resources.c.key)
+    return query.where(resources.c.kind == "monitor", resources.c.archived_at.is_(None))
+
+
+def _is_silent() -> list[ColumnElement[bool]]:
+    channels = links.select().where(links.c.source == resources.c.key, links.c.kind == "notification")
+    return [~monitor_states.c.paused, ~channels.exists()]
