@@ -32,6 +32,14 @@ def list_page(tx: Tx, scope: Scope, filters: DeploymentFilters) -> Page[Deployme
     return Page(items=[DeploymentView.model_validate(row) for row in rows], next=cursor)
 
 
+def started_since(tx: Tx, scope: Scope, since: float, most: int) -> list[DeploymentView]:
+    """Newest first."""
+    scope.require("deployment:view")
+    query = scope.select(deployments, *(deployments.c[name] for name in DeploymentView.model_fields))
+    newest = query.where(deployments.c.started_at >= since).order_by(deployments.c.key.desc()).limit(most)
+    return [DeploymentView.model_validate(row) for row in tx.all(newest)]
+
+
 def show(tx: Tx, scope: Scope, id: str) -> DeploymentDetail:
     scope.require("deployment:view")
     row, events = store.get(tx, scope, id), deployment_events.c

@@ -66,7 +66,7 @@ class Listing(NamedTuple):
 def count_by_status(tx: Tx, scope: Scope, *clauses: ColumnElement[bool]) -> dict[str, int]:
     statuses = _active(scope, shown_status(tx.now).label("status")).where(*clauses).subquery()
     counted = statuses.select().add_columns(func.count()).group_by(statuses.c.status)
-    return dict.fromkeys(_RANKS, 0) | {status: count for status, count in tx.all(counted)}
+    return dict.fromkeys(_RANKS, 0) | {row[0]: row[1] for row in tx.all(counted)}
 
 
 def count_silent(tx: Tx, scope: Scope) -> int:

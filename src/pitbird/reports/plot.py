@@ -61,7 +61,7 @@ def time_plot(
     times = [0.0, *(at_s for one in series for at_s, _ in one.points), *(marker.at_s for marker in markers)]
     values = [value for one in series for run in _unbroken_runs(one) for _, value in run]
     highest = max([*values, *(threshold.value for threshold in thresholds)], default=0) or 1
-    step = _round_step(highest / 4)
+    step = round_step(highest / 4)
     scale = _Scale(min(times), max(*times, min(times) + 1), step * (math.floor(highest / step) + 1))
     shapes = [
         *_value_axis(scale, step, format_value),
@@ -86,7 +86,7 @@ def _unbroken_runs(series: Series) -> Iterator[list[tuple[float, float]]]:
             yield [(at_s, value) for at_s, value in run if value is not None]
 
 
-def _round_step(least: float) -> float:
+def round_step(least: float) -> float:
     power = 10.0 ** math.floor(math.log10(least))
     return next((power * factor for factor in (1, 2, 5) if power * factor >= least), power * 10)
 

@@ -15,6 +15,7 @@ from pitbird.web.rendering import STATIC
 # Each name is a module of this package with a `router`.
 PAGES = [
     "overview",
+    "monitor",
     "alerts",
     "doors",
 ]
