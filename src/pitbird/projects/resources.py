@@ -31,11 +31,6 @@ def active(tx: Tx, scope: Scope, kind: str) -> list[Resource]:
     return [Resource(*row) for row in tx.all(query)]
 
 
-def changed_since(tx: Tx, scope: Scope, revision: int) -> list[Resource]:
-    """Of every kind, and archived ones too. For whoever keeps a copy in memory."""
-    return [Resource(*row) for row in tx.all(scope.select(resources).where(resources.c.revision > revision))]
-
-
 def views_of(tx: Tx, scope: Scope, settings: Settings, kind: Kind, found: Sequence[Resource]) -> list[ResourceView]:
     added = kind.describe(tx, scope, settings, found) if kind.describe else [{}] * len(found)
     return [kind.view(**resource._asdict() | more) for resource, more in zip(found, added, strict=True)]
