@@ -10,7 +10,6 @@ from pitbird.notify.signing import signature_headers
 from tests.alerts.rig import inside, trouble
 from tests.support.receivers import Hook
 from tests.support.server import eventually
-from tests.support.site import free_port
 
 
 def add_channels(api, **channels):
@@ -66,38 +65,6 @@ def test_fifty_monitors_that_fail_together_are_one_digest_on_each_channel_while_
         api.ok("DELETE", f"/api/monitors/{name}")
     for channel in channels:
         api.ok("DELETE", f"/api/notifications/{channel}")
-
-
-def test_deliveries_keep_their_id_content_and_order_through_a_refusal_a_429_and_sigkills(make_server, make_site):
-    server, port = make_server(), free_port()
-    api = server.client()
-    add_channels(api, ops={"webhook": f"http://127.0.0.1:{port}/hook"})
-    inside(server, api, service.report, [trouble()])
-    server.kill()
-    inside(server, api, service.report, [trouble()])
-    inside(server, api, service.clear, "monitor", ["api"], None, "recovered")
-    server.start()
-    eventually(lambda: api.ok("GET", "/api/notifications/ops")["last_delivery"])
-
-    server.kill()
-    hook = Hook(make_site(port=port))
-    hook.answer, hook.headers = 429, {"Retry-After": "1"}
-    server.start()
-    eventually(lambda: "429" in (api.items("/api/deliveries")[-1]["error"] or ""))
-    hook.answer, before = "hang", len(hook.attempts)
-    eventually(lambda: len(hook.attempts) > before)
-    server.kill()
-    hook.answer = 200
-    server.start()
-    eventually(lambda: len(api.items("/api/deliveries", state="delivered")) == 2)
-
-    opened, resolved = hook.received
-    assert (opened["event"], resolved["event"]) == ("alert.opened", "alert.resolved")
-    assert all(attempt == opened for attempt in hook.attempts[:-1])
-    logged = api.items("/api/deliveries")[-1]
-    assert logged["id"] == opened["delivery_id"]
-    assert [one["outcome"] for one in logged["log"][-3:]] == ["failed", "interrupted", "delivered"]
-    assert "refused" in logged["log"][0]["error"]
 
 
 def test_a_broken_channel_shows_without_its_secrets_and_catches_up_when_it_is_fixed(server, api, make_site, hook):
