@@ -19,6 +19,7 @@ export async function call(method, path, body, headers = {}) {
     throw new Refusal({ message: "The server did not answer. Check whether this took effect before you try again." });
   });
   const answer = await response.json().catch(() => ({}));
+  if (response.status === 412) answer.error = { code: "stale", message: "This was changed after you opened the page, so nothing was saved. Reload to see that change, then make yours again." };
   if (!response.ok) throw new Refusal(answer.error ?? { message: `The server answered ${response.status}.` });
   return answer;
 }

@@ -6,10 +6,11 @@
 //   data-revision  refuses to overwrite somebody else's change
 // A field's dotted name is its place in the body. `data-as` is "number", "list", "json" or "moment".
 // An empty field is left out, or sent as null with `data-clears`. Checkboxes with a value make a list.
+// A checkbox with `data-clears` sends null if ticked. A field with `data-keeps` is left out while it is unchanged.
 // Afterwards `[data-result=KEY]` in the form shows that key of the answer, and `[data-reveal]` is shown.
 import { call, confirmed, toast } from "./calls.js";
 
-const READERS = {
+export const READERS = {
   number: Number,
   list: (text) => text.split(/[,\n]/).map((item) => item.trim()).filter(Boolean),
   json: JSON.parse,
@@ -21,9 +22,11 @@ function bodyOf(form, button) {
   const body = {};
   for (const field of form.elements) {
     if (!field.name || field.matches(":disabled, [type=radio]:not(:checked)") || (field.type === "submit" && field !== button)) continue;
+    if ("keeps" in field.dataset && field.value === field.defaultValue) continue;
     const keys = field.name.split("."), last = keys.pop();
     const place = () => keys.reduce((map, key) => (map[key] ??= {}), body);
     if (field.type === "checkbox" && field.hasAttribute("value")) (place()[last] ??= []).push(...(field.checked ? [field.value] : []));
+    else if (field.matches("[type=checkbox][data-clears]")) field.checked && (place()[last] ??= null);
     else if (field.type === "checkbox") place()[last] = field.checked;
     else if (field.value) place()[last] = (READERS[field.dataset.as] ?? String)(field.value);
     else if ("clears" in field.dataset) place()[last] = null;
