@@ -28,7 +28,9 @@ class Route(NamedTuple):
     bearer: str | None = None
     """For a route that takes a key of its own, and no token or session."""
     answers: int | None = None
-    """For a public route that cannot succeed on this server."""
+    """What even the rightful caller gets, where success would take a provider, a mail or a name server."""
+    to_nobody: int = 401
+    """The answer without credentials."""
 
     @property
     def key(self):
@@ -145,4 +147,24 @@ ROUTES = [
         "POST /api/manifests/deploy?force=true&allow_mass_removal=true", BUNDLE, shows="{deployed}", makes_its_own=True
     ),
     editor("POST /api/manifests/destroy?name={manifest}&force=true", shows="{deployed}", makes_its_own=True),
+    *resource("page"),
+    editor("PUT /api/status-pages/{page}/logo", file=("logo.png", b"\x89PNG\r\n\x1a\n")),
+    admin("POST /api/status-pages/{page}/domain/verify", answers=409),
+    viewer("GET /api/status-pages/{page}/incidents", shows="{incident}"),
+    editor("POST /api/status-pages/{page}/incidents", {"title": "Slow", "message": "On it"}),
+    viewer("GET /api/status-pages/{page}/incidents/{incident}"),
+    editor("PATCH /api/status-pages/{page}/incidents/{incident}", {"title": "Down"}),
+    editor("DELETE /api/status-pages/{page}/incidents/{incident}"),
+    editor("POST /api/status-pages/{page}/incidents/{incident}/updates", {"status": "resolved", "message": "Over"}),
+    editor("PATCH /api/status-pages/{page}/incidents/{incident}/updates/{update}", {"message": "Looking"}),
+    admin("GET /api/status-pages/{page}/subscribers", shows="{subscriber}"),
+    admin("POST /api/status-pages/{page}/subscribers", {"url": "{site}/"}),
+    admin("DELETE /api/status-pages/{page}/subscribers/{subscriber}"),
+    public("GET /api/status-domains/ask?domain=status.example.test", answers=404),
+    *(viewer(f"{how} /status/{{address}}", to_nobody=404) for how in ("GET", "HEAD")),
+    *(viewer(f"{how} /status/{{address}}/{{page_file}}", to_nobody=404) for how in ("GET", "HEAD")),
+    public("POST /status/{public_address}/subscribe", answers=422),
+    public("GET /status/{public_address}/confirm/{unique}"),
+    public("POST /status/{public_address}/confirm/{unique}", answers=422),
+    *(public(f"{how} /status/{{public_address}}/unsubscribe/{{unique}}") for how in ("GET", "POST")),
 ]

@@ -35,6 +35,8 @@ POSTED = {
     "test": ("tests", {"http": {"url": "{site}/", "auth": {"bearer": SECRET}}}),
     "job": ("jobs", {"tests": ["{test}"]}),
     "requirement": ("requirements", {"name": "It works"}),
+    "page": ("status-pages", {"name": "Shop"}),
+    "public_page": ("status-pages", {"public": True}),
     "plan": ("canary-plans", {"flow": {"url": "{site}/", "outcomes": {"text": "Hello"}}, **ONCE_A_YEAR}),
 }
 
@@ -163,6 +165,24 @@ class Tenant:
     def make_deployed(self):
         """The id of the one resource of `manifest`."""
         return self.make_unique()
+
+    def make_address(self):
+        return self.ok("GET", "/api/status-pages/{page}")["url"].rpartition("/")[2]
+
+    def make_public_address(self):
+        return self.ok("GET", "/api/status-pages/{public_page}")["url"].rpartition("/")[2]
+
+    def make_incident(self):
+        return self.ok("POST", "/api/status-pages/{page}/incidents", {"title": "Slow", "message": "On it"})["id"]
+
+    def make_page_file(self):
+        return "status.json"
+
+    def make_update(self):
+        return self.ok("GET", "/api/status-pages/{page}/incidents/{incident}")["updates"][0]["id"]
+
+    def make_subscriber(self):
+        return self.ok("POST", "/api/status-pages/{page}/subscribers", {"url": "{site}/?key=" + SECRET})["id"]
 
     def make_passed_plan(self):
         assert first_run(self, self["plan"])["status"] == "up"

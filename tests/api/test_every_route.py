@@ -81,7 +81,7 @@ class Trial:
 
     def without_credentials(self):
         for headers in ({}, {"Authorization": "Bearer pit_live_made-up"}, {"Cookie": "pitbird_session=made-up"}):
-            assert self._send(headers | {"Pitbird-Project": self.tenant["project"]}).status == 401
+            assert self._send(headers | {"Pitbird-Project": self.tenant["project"]}).status == self.route.to_nobody
 
     def with_too_low_a_role(self):
         for headers in self.too_low:
@@ -138,7 +138,7 @@ class Trial:
         sent = {"json": self.body, "files": file and {"file": file}, "headers": headers | {"Last-Event-ID": "0"}}
         with http.stream(self.method, url, **sent) as response:
             http.cookies.clear()
-            assert response.headers["Cache-Control"] == "no-store"
+            assert not self.path.startswith("/api/") or response.headers["Cache-Control"] == "no-store"
             if response.headers.get("Content-Type", "").startswith("text/event-stream"):
                 return Answer(response.status_code, self._heard(response, home))
             return Answer(response.status_code, response.read().decode(errors="replace"))

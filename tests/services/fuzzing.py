@@ -96,8 +96,11 @@ def fuzz(arguments):
         try:
             st(["run", schema, "--no-color", *OPTIONS, *arguments])
         finally:
-            refused = sorted(label for label, seen in statuses.items() if min(seen, default=400) >= 400)
-            print(f"Answers: {dict(sum(statuses.values(), Counter()))}\nNever succeeded: {refused}")
+            refused = (label for label, seen in statuses.items() if min(seen, default=400) >= 400)
+            surprises = [label for label in refused if not KNOWN[PLACEHOLDER.sub("{}", label)].answers]
+            print(
+                f"Answers: {dict(sum(statuses.values(), Counter()))}\nNever succeeded, though they could: {surprises}"
+            )
 
 
 if __name__ == "__main__":
