@@ -18,6 +18,9 @@ def upload(
     name: str,
     content: bytes,
     origins: list[str] | None = None,
+    *,
+    only_new: bool = False,
+    if_match: str | None = None,
 ) -> ResourceView:
     """Makes the variable if there is none. One that there is keeps its other settings."""
     scope.require("variable:update")
@@ -26,6 +29,6 @@ def upload(
     except ValueError as error:
         raise InputError(f"The file {error}.", code="invalid") from None
     found = resources.find(tx, scope, VARIABLE.name, [variable_id]).get(variable_id)
-    if not found or found.archived_at:
+    if only_new or (if_match is None and (not found or found.archived_at)):
         return editing.create(tx, scope, settings, VARIABLE, body)
-    return editing.patch(tx, scope, settings, VARIABLE, variable_id, body)
+    return editing.save(tx, scope, settings, editing.Edit("patch", VARIABLE, variable_id, body, if_match))

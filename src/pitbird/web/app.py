@@ -18,6 +18,7 @@ PAGES = [
     "monitor",
     "alerts",
     "doors",
+    "settings",
 ]
 
 _HEADERS = {
