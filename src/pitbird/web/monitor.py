@@ -36,7 +36,7 @@ RangeName = Literal["1h", "24h", "7d", "30d", "90d"]
 _Asked = TypeVar("_Asked", bound=RangeQuery)
 
 _UPTIME_DAYS = {"24 hours": 1, "7 days": 7, "30 days": 30, "90 days": 90}
-_MOST_SHADES, _MOST_MARKERS, _LISTED_OUTAGES = 200, 30, 10
+_MOST_SHADES, _MOST_MARKERS, _LISTED_OUTAGES = 200, 30, 8
 
 
 @router.get("/{id}")
