@@ -3,7 +3,18 @@
 import subprocess
 import sys
 
-BENCHMARKS = ("startup", "checks", "scheduled", "history", "flows", "drift_corpus", "judge")
+BENCHMARKS = (
+    "startup",
+    "checks",
+    "scheduled",
+    "history",
+    "deploy",
+    "status_page",
+    "pages",
+    "flows",
+    "drift_corpus",
+    "judge",
+)
 
 for name in sys.argv[1:] or BENCHMARKS:
     subprocess.run([sys.executable, "-m", f"bench.{name}"], check=True)

@@ -108,8 +108,11 @@ def run(arguments: list[str]) -> int:
         # Python would exit 1, which tells a pipeline that the target is broken.
         import traceback
 
-        notice("".join(traceback.format_tb(error.__traceback__)))
-        code, message, status = "internal", f"pitbird failed with {type(error).__name__}. This is a bug.", Exit.UNKNOWN
+        cause = error
+        while isinstance(cause, ExceptionGroup):
+            cause = cause.exceptions[0]
+        notice("".join(traceback.format_tb(cause.__traceback__)))
+        code, message, status = "internal", f"pitbird failed with {type(cause).__name__}. This is a bug.", Exit.UNKNOWN
     message = _TOKEN.sub("***", message)  # A usage error repeats what was typed in the wrong place.
     if "--json" in arguments:
         print_json({"error": {"code": code, "message": message}})

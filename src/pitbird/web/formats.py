@@ -14,7 +14,8 @@ def utc(seconds: float) -> str:
 
 def span(seconds: float) -> str:
     """Its two largest units."""
-    left, parts = round(max(0, seconds)), []
+    left = round(max(0, seconds))
+    parts: list[str] = []
     for unit, size in _UNITS:
         count, left = divmod(left, size)
         if count or parts:
