@@ -8,6 +8,7 @@ import pytest
 
 from pitbird.accounts.organisations import ensure_project
 from pitbird.bus.local import LocalBus
+from pitbird.egress.urls import parse_url
 from pitbird.errors import UnavailableError
 from pitbird.installation.outlets import Outlets
 from pitbird.installation.parts import Installation
@@ -15,12 +16,13 @@ from pitbird.installation.settings import Settings, parse_allowed_range
 from pitbird.installation.vitals import Vitals
 from pitbird.monitors import ingest
 from pitbird.monitors.agenda import PROBES, Order, Probes
+from pitbird.monitors.reachability import excused
 from pitbird.monitors.results import RESULTS
 from pitbird.monitors.scheduler import keep_scheduling
 from pitbird.monitors.worker import Worker
 from pitbird.projects.tables import resources
 from pitbird.projects.variables import VARIABLE
-from pitbird.runs.reachability import Reachability
+from pitbird.runs.reachability import Reachability, reachability_of
 from pitbird.server.storage import open_database
 from tests.monitors.world import World
 
@@ -114,3 +116,14 @@ async def test_results_wait_while_the_disk_is_full_and_are_stored_afterwards(liv
     live.do(limit, 10**6)
     await taking.write()
     assert (live.status("shop"), live.alerts()) == ("up", [])
+
+
+async def test_a_failure_just_before_the_network_is_found_again_is_not_the_targets(live, site):
+    live.save("shop")
+    with reachability_of([parse_url(site.serve("/", status=503))]) as reachability:
+        assert await reachability.is_offline()
+        last_failure = live.observation("shop", "connect")
+        site.serve("/")
+        judged = await excused(reachability, [last_failure])
+        judged += await excused(reachability, [live.observation("shop", "connect")])
+    assert [seen.reason for seen in judged] == ["offline", "connect"]

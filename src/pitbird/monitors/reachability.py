@@ -6,7 +6,7 @@ from pitbird.runs.reachability import BY_THE_NETWORK, Reachability, excuse
 
 
 async def excused(reachability: Reachability, observations: list[Observation]) -> list[Observation]:
-    """With `unknown` for each failure that began before the network was last found to be down."""
+    """With `unknown` for each failure that began while the network may have been down."""
     until = await reachability.offline_until(seen.reason for seen in observations)
     return [_offline(seen) if seen.at <= until and seen.reason in BY_THE_NETWORK else seen for seen in observations]
 

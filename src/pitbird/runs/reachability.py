@@ -13,6 +13,7 @@ from pitbird.egress.urls import Url
 from pitbird.reasons import Failure, Reason, Status
 
 _TIMEOUT_S, _ASK_AGAIN_AFTER_S = 3.0, 1.0
+_MAY_LAST_UNSEEN_S = 35.0
 _REQUEST = Request(keep_body=False, follow_redirects=False)
 BY_THE_NETWORK = frozenset(
     {reason for reason in Reason if reason.status is Status.DOWN} - {Reason.CREDENTIALS}
@@ -24,6 +25,7 @@ class Reachability:
     def __init__(self, targets: Sequence[Url], http: HttpClient | None) -> None:
         self._targets, self._http = targets, http
         self._asked_at = self._offline_at = -math.inf
+        self._was_offline = False
 
     async def is_offline(self) -> bool:
         if not self._http:
@@ -34,15 +36,19 @@ class Reachability:
         try:
             for answer in asyncio.as_completed(asking):
                 if await answer:
+                    if self._was_offline:
+                        # It came back at some time since, so a check may have failed by it until now.
+                        self._offline_at = min(self._asked_at, self._offline_at + _MAY_LAST_UNSEEN_S)
+                    self._was_offline = False
                     return False
         finally:
             for task in asking:
                 task.cancel()
-        self._offline_at = time.monotonic()
+        self._offline_at, self._was_offline = time.monotonic(), True
         return True
 
     async def offline_until(self, reasons: Iterable[Reason]) -> float:
-        """When the network was last found to be down. It asks only if that could be behind any of the reasons."""
+        """Until when the network may have been down. It asks only if that could be behind any of the reasons."""
         if not self._http or BY_THE_NETWORK.isdisjoint(reasons):
             return -math.inf
         return math.inf if await self.is_offline() else time.time() - (time.monotonic() - self._offline_at)
