@@ -77,6 +77,7 @@ def test_a_page_on_another_port_changes_nothing_though_the_browser_sends_the_coo
                 fetch(tags, {...asUser, method: "POST", mode: "no-cors", body: new Blob([body])}),
                 fetch(tags, {...asUser, method: "POST", body, headers: {"Content-Type": "application/json"}}),
                 fetch(upload, {...asUser, method: "PUT", body: file}),
+                fetch(new URL("sign-out", tags), {...asUser, method: "POST", mode: "no-cors"}),
             ]);
         }""",
         [f"{server.url}/api/tags", upload],

@@ -58,7 +58,10 @@ def test_a_channel_is_added_tested_and_edited_without_losing_what_the_form_does_
     hook = site.route("/hook-7f3a", lambda request: (received.append(request.headers), request.reply()))
     page = visit(server, api.org, "/settings", "editor")
     follow(page, "Webhook")
-    fill(page, {"Name": "Ops", "URL": hook, "Signing secret": "sign-7f3a"})
+    fill(page, {"Name": "Ops", "URL": "nonsense", "Signing secret": "sign-7f3a"})
+    press(page, "Add channel")
+    expect(page.get_by_role("alert")).to_have_text(re.compile("^URL: expected a URL"))
+    fill(page, {"URL": hook})
     save(page, "Add channel")
     follow(page, "Edit Ops")
     api.ok("PATCH", "/api/notifications/ops", {"webhook": {"headers": {"X-Team": "team-7f3a"}}})
@@ -82,6 +85,14 @@ def test_a_channel_is_added_tested_and_edited_without_losing_what_the_form_does_
     press(page, "Send a test")
     expect(page.locator("#toast")).to_contain_text(re.compile("The test failed.*410"))
     assert stored(api, "notifications/ops")["webhook"].keys() == {"url", "headers"}
+
+    api.ok("POST", "/api/monitors", {"id": "backup", "heartbeat": {"period": "1d"}, "notify": ["ops"]})
+    follow(page, "Edit Night shift")
+    confirm(page, "Delete")
+    expect(page.locator("#toast")).to_contain_text("backup")
+    api.ok("DELETE", "/api/monitors/backup")
+    confirm(page, "Delete")
+    expect(page.get_by_text("No channels yet")).to_be_visible()
 
 
 def test_saving_an_untouched_form_changes_nothing(server, api, visit):
@@ -112,12 +123,14 @@ def test_a_window_is_planned_in_the_readers_time_zone_and_then_made_to_repeat(se
     page = visit(server, api.org, "/new/maintenance", "editor", timezone_id="America/New_York")
     fill(page, {"Name": "Upgrade", "Starts$": "2031-07-01T22:00", "Ends": "2031-07-01T23:30"})
     page.get_by_label("Backup").check()
-    page.get_by_label("Search monitors").fill("nothing like it")
+    api.ok("POST", "/api/monitors", {"name": "Later", "heartbeat": {"period": "1d"}})
+    page.get_by_label("Search monitors").fill("lat")
+    page.get_by_label("Later").check()
     assert serious_violations(page) == []
     save(page, "Add maintenance window")
     expect(page.locator("tbody")).to_contain_text("Next on 1 Jul 2031, 22:00")
     window = stored(api, "maintenance/upgrade")
-    assert window["start"].startswith("2031-07-02T02:00") and "backup" in window["monitors"]
+    assert window["start"].startswith("2031-07-02T02:00") and window["monitors"] == ["backup", "later"]
 
     follow(page, "Edit Upgrade")
     page.get_by_label("Repeats").select_option("weekly")
@@ -220,6 +233,6 @@ def test_the_audit_log_reads_as_sentences_and_comes_in_pages(api, read):
     api.ok("POST", "/api/tags", {"id": "{name}<b>"})
     api.ok("PATCH", "/api/tags/{name}<b>", {"color": "#123456"})
     first = read("/settings/audit", action="tag", limit=1).text
-    assert "changed the tag {name}&lt;b&gt;" in first and "Changed: color" in first
+    assert "changed the tag “{name}&lt;b&gt;”" in first and "Changed: color" in first
     following = html.unescape(re.search(r'href="([^"]*)">Next page', first)[1])
-    assert "created the tag {name}&lt;b&gt;" in read(f"/settings/audit{following}").text
+    assert "created the tag “{name}&lt;b&gt;”" in read(f"/settings/audit{following}").text

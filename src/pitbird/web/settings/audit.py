@@ -1,5 +1,6 @@
 """The audit log, in sentences."""
 
+from collections import defaultdict
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
@@ -58,19 +59,20 @@ async def audit_page(viewer: Viewer, filters: Annotated[AuditFilters, Query()]) 
 
 def _listed(tx: Tx, scope: Scope, settings: Settings, filters: AuditFilters) -> dict[str, Any]:
     page = audit.list_entries(tx, scope, filters)
-    return {"entries": [(entry, *in_words(entry)) for entry in page.items], "next": page.next, "filters": filters}
+    return {"entries": [(entry, *_in_words(entry)) for entry in page.items], "next": page.next, "filters": filters}
 
 
-def in_words(entry: AuditEntry) -> tuple[str, list[str]]:
+def _in_words(entry: AuditEntry) -> tuple[str, list[str]]:
     """What the actor did, and the details that this leaves out."""
     kind, _, verb = entry.action.partition(".")
     usual = f"{_VERBS.get(verb, verb)} the {_NOUNS.get(kind, kind)} ".replace("_", " ")
     named = next((key for key in ("name", "title") if key in entry.detail), "target")
-    sentence = _BOUND if verb == "bound" else _SENTENCES.get(entry.action, f"{usual}{{{named}}}")
+    sentence = _BOUND if verb == "bound" else _SENTENCES.get(entry.action, f"{usual}“{{{named}}}”")
     words = {key: _spelled(key, value) for key, value in entry.detail.items()}
-    left = (key for key, value in entry.detail.items() if value and key not in _UNSAID and f"{{{key}}}" not in sentence)
+    telling = (key for key, value in entry.detail.items() if value and value != entry.actor_name)
+    left = (key for key in telling if key not in _UNSAID and f"{{{key}}}" not in sentence)
     details = [f"{_LABELS.get(key, key.replace('_', ' ').capitalize())}: {words[key]}" for key in left]
-    return sentence.format_map(words | {"target": entry.target}), details
+    return sentence.format_map(defaultdict(str, words, target=entry.target)), details
 
 
 def _spelled(key: str, value: Any) -> str:

@@ -72,7 +72,7 @@ async def tag_page(viewer: Viewer, id: str) -> HTMLResponse:
     return await viewer.show("settings/tag.html", to_edit, TAG, id)
 
 
-def to_edit(tx: Tx, scope: Scope, settings: Settings, kind: Kind, id: str | None, **more: Any) -> dict[str, Any]:
+def to_edit(tx: Tx, scope: Scope, settings: Settings, /, kind: Kind, id: str | None, **more: Any) -> dict[str, Any]:
     """What a form needs. Without an id, it is the form for a new resource."""
     found = None if id is None else resources.show(tx, scope, settings, kind, id)
     scope.require(f"{kind.name}:{'update' if found else 'create'}")

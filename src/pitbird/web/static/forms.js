@@ -45,8 +45,13 @@ function take(body, name) {
 function showRefusal(form, refusal) {
   const place = form.querySelector("[data-error]");
   if (!place || !form.isConnected) return toast(refusal.message, "bad");
-  Object.assign(place, { textContent: refusal.message, hidden: false });
-  for (const { path } of refusal.problems ?? []) form.elements.namedItem([path].flat().join("."))?.setAttribute?.("aria-invalid", "true");
+  const lines = (refusal.problems ?? []).map(({ path, message }) => {
+    const field = form.elements.namedItem([path].flat().join(".")), label = field?.labels?.[0];
+    field?.setAttribute?.("aria-invalid", "true");
+    label?.closest("details")?.setAttribute("open", "");
+    return label && `${label.textContent.replace(" (optional)", "")}: ${message}`;
+  });
+  Object.assign(place, { textContent: lines.length && lines.every(Boolean) ? lines.join("\n") : refusal.message, hidden: false });
   form.querySelector("[aria-invalid]")?.focus();
   place.scrollIntoView({ block: "nearest" });
 }

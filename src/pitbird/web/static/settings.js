@@ -35,4 +35,4 @@ addEventListener("click", ({ target }) => {
   dialog.showModal();
 });
 
-document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+addEventListener("sent", ({ target }) => target.querySelector("[data-reveal]")?.scrollIntoView({ block: "nearest" }));
