@@ -21,7 +21,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from bench.checks import connections, serve
 from bench.process import PITBIRD, on_core, run
 from tests.services.programs import Nginx, Program, Prometheus, program_path
-from tests.support.server import Server
+from tests.support.server import Api, Server
 
 CASES = (("https", 1000), ("https", 5000), ("http", 5000))
 ROUNDS, EVERY_S, WARM_UP_S, WINDOW_S = 3, 10, 20, 20
@@ -32,6 +32,7 @@ class Running:
     pids: list[int]
     count_up: Callable[[], int]
     note: Callable[[], str] = str
+    api: Api | None = None
 
 
 @dataclass
@@ -95,7 +96,9 @@ def pitbird(folder: Path, urls: list[str]) -> Iterator[Running]:
             skipped = sum(one.value for one in samples("pitbird_checks_skipped_total"))
             return f"p99 lateness under {bound} s, {skipped:.0f} skipped"
 
-        yield Running([server.process.pid], lambda: sum(one.value for one in samples("pitbird_monitor_up")), lateness)
+        yield Running(
+            [server.process.pid], lambda: sum(one.value for one in samples("pitbird_monitor_up")), lateness, api
+        )
     finally:
         server.close()
 

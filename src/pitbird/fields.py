@@ -54,6 +54,8 @@ class Model(BaseModel):
     """Fields in which a reference is escaped, where it stands as a query value or a password."""
     pem_fields: ClassVar[frozenset[str]] = frozenset({"ca_file"})
     """Fields of the type `Pem`."""
+    ordered_fields: ClassVar[frozenset[str]] = frozenset()
+    """Maps in which the order of the keys means something."""
 
     @model_validator(mode="after")
     def _can_be_stored(self, info: ValidationInfo) -> Self:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -19,13 +19,14 @@ ON_ITS_DOMAIN = "pitbird.on_its_domain"
 
 _FORM = re.compile(r"/(?:subscribe|(?:confirm|(unsubscribe))/[0-9a-f]{1,200})")
 _PORT = re.compile(r":[0-9]*$")
-_NO_STORE = [(b"cache-control", b"no-store")]
+_NO_STORE = ((b"cache-control", b"no-store"),)
 # Whatever stores it must ask again each time, so that a page which goes private is gone at once.
 _FOR_ANYBODY = [(b"cache-control", b"no-cache"), (b"access-control-allow-origin", b"*")]
 _FOR_A_DAY = [(b"cache-control", b"max-age=86400")]
 
 
-class Reply(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Reply:
     document: Document
     status: int = 200
     headers: Sequence[tuple[bytes, bytes]] = ()

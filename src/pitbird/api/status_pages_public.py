@@ -18,6 +18,7 @@ from pitbird.statuspages import documents, domains, snapshots, subscribing
 from pitbird.statuspages.cache import PageCache
 from pitbird.statuspages.documents import Document
 from pitbird.statuspages.sites import PREFIX
+from pitbird.statuspages.views import Snapshot
 
 _LARGEST_FORM = 10_000
 
@@ -133,7 +134,7 @@ def _base(request: Request) -> str:
     return "" if ON_ITS_DOMAIN in request.scope else PREFIX + request.path_params["address"]
 
 
-async def _public(request: Request) -> snapshots.Snapshot:
+async def _public(request: Request) -> Snapshot:
     address = request.path_params["address"]
     site = (await _cache(request).directory.get()).by_address.get(address)
     if not (site and (snapshot := (await _cache(request).edition(site.page)).snapshot).is_public):

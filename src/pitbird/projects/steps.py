@@ -63,6 +63,7 @@ class Saver:
             return Step("create", change, before, after, (), needs, self.manifest, given)
         manifest = self.manifest or before.manifest
         fields = [*_differences(old.definition, after.definition, ()), *_changed_secrets(change, old, after)]
+        fields += _changed_orders(change, old.definition, after.definition)
         if manifest != before.manifest:
             fields.append(FieldChange("manifest", before.manifest, manifest))
         # A credential that is written out for the first time changes its place twice.
@@ -118,6 +119,13 @@ def _differences(old: Any, new: Any, place: Place) -> Iterator[FieldChange]:
             yield from _differences(*pair, (*place, position))
     else:
         yield FieldChange(spelled(place), *(None if value is _ABSENT else value for value in (old, new)))  # type: ignore[arg-type]
+
+
+def _changed_orders(change: Valid, old: dict[str, Any], new: dict[str, Any]) -> Iterator[FieldChange]:
+    for name in change.kind.model.ordered_fields:
+        before, after = (list(definition.get(name, ())) for definition in (old, new))
+        if before != after and set(before) == set(after):
+            yield FieldChange(name, before, after)
 
 
 def _changed_secrets(change: Valid, old: Holding, new: Holding) -> Iterator[FieldChange]:

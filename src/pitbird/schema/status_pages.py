@@ -101,6 +101,8 @@ class Subscribing(Model):
 class StatusPage(Model):
     """Monitors, grouped for an audience."""
 
+    ordered_fields = frozenset({"components"})
+
     name: Text | None = None
     """The page's title."""
     description: Text | None = None
@@ -108,7 +110,7 @@ class StatusPage(Model):
     public: bool = False
     """Whether it is shown without signing in."""
     components: dict[Text, Texts] = Field(default_factory=dict)
-    """For each component's name, ids under `monitors`."""
+    """For each component's name, ids under `monitors`. They are shown in this order."""
     timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
     """Where the days of the uptime bars begin."""
     logo: Annotated[Text, AfterValidator(_logo)] | None = None

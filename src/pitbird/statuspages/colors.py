@@ -11,7 +11,7 @@ _STEPS = 50
 
 
 def stylesheet(colors: Colors) -> str:
-    values = {}
+    values: dict[str, str] = {}
     if header := colors.header:
         values |= {"header": header, "on-header": ink_on(header), "header-button": ink_on(header)}
         values |= {"on-header-button": header, "logo-plate": "transparent"}

@@ -42,7 +42,7 @@ def _turns(tx: Tx, monitors: list[int], start: int, end: int) -> Iterator[_Turn]
     query = select(turn.at, turn.monitor, turn.status).where(turn.monitor.in_(monitors), turn.at.between(start, end))
     query = query.outerjoin(history_purges, history_purges.c.monitor == turn.monitor)
     query = query.where(turn.at >= func.coalesce(history_purges.c.before, 0)).order_by(turn.at, turn.number)
-    yield from tx.execute(query.execution_options(yield_per=_ROWS_AT_A_TIME))
+    yield from tx.connection.execute(query.execution_options(yield_per=_ROWS_AT_A_TIME))
 
 
 def _lapses(tx: Tx, states: Mapping[int, State]) -> list[_Turn]:

@@ -10,6 +10,7 @@ from pitbird.db.database import AnyRow, Tx
 from pitbird.errors import InputError, UnavailableError
 from pitbird.installation.parts import Installation
 from pitbird.installation.settings import Settings
+from pitbird.monitors import store
 from pitbird.notify.attempts import SKIPPED, Attempt, Route
 from pitbird.notify.channels import Channel
 from pitbird.notify.delivery import attempt
@@ -17,7 +18,6 @@ from pitbird.notify.message import Notification
 from pitbird.projects import resources
 from pitbird.projects.kinds import Resource
 from pitbird.projects.supplies import Supplies
-from pitbird.projects.tables import resources as resource_rows
 from pitbird.references import References
 from pitbird.statuspages import incidents, sites, subscribers, tables
 from pitbird.statuspages.subscribers import Contact
@@ -62,7 +62,7 @@ def _letter(tx: Tx, scope: Scope, settings: Settings, queue: str, queued: Notifi
     row = tx.first(scope.select(tables.subscribers).where(tables.subscribers.c.id == queue.partition(":")[2]))
     if not row:
         return None
-    page = Resource(*tx.execute(scope.select(resource_rows).where(resource_rows.c.key == row.page)).one())
+    page = store.resources_of(tx, scope, [row.page])[row.page]
     site, contact = sites.of_page(tx, page.key), subscribers.contact_of(tx, row)
     is_offered = page.definition.get("subscribe", {}).get("email" if row.type == "email" else "webhooks")
     if page.archived_at or (row.is_visitor and not (site.is_public and is_offered)):

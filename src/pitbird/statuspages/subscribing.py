@@ -13,7 +13,7 @@ from pitbird.egress.messages import Request
 from pitbird.egress.urls import Url, parse_url
 from pitbird.errors import InputError, NotFoundError
 from pitbird.installation.parts import Installation
-from pitbird.projects.tables import resources
+from pitbird.monitors import store
 from pitbird.reasons import Failure
 from pitbird.schema.status_pages import domain_of
 from pitbird.statuspages import sites, subscribers, throttle
@@ -81,8 +81,7 @@ def _taking(tx: Tx, address: str, type: Type) -> tuple[Site, Scope]:
     if not site or not site.is_public:
         raise NotFoundError("status page", address)
     scope = system_scope(tx, site.project)
-    definition = tx.scalar(scope.select(resources, resources.c.definition).where(resources.c.key == site.page))
-    ways = definition.get("subscribe", {})
+    ways = store.resources_of(tx, scope, [site.page])[site.page].definition.get("subscribe", {})
     if not (can_send_mail(tx, scope, ways.get("email")) if type == "email" else ways.get("webhooks")):
         raise InputError(f"This page takes no subscriptions by {type}.", code="not_offered")
     subscribers.require_room(tx, scope, site.page)

@@ -1,12 +1,14 @@
 // The page can be read without this. It shows times in the visitor's zone, and keeps an open tab from going stale.
 const REFRESH_EVERY_MS = 30_000;
-const format = new Intl.DateTimeFormat(navigator.languages.filter((tag) => /^en(-[A-Z]{2})?$/.test(tag)).concat("en"), {
-  month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short",
-});
+const LOCALES = navigator.languages.filter((tag) => /^en(-[A-Z]{2})?$/.test(tag)).concat("en-GB");
+const PARTS = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" };
 let shown;
 
 function localize(root) {
-  for (const time of root.querySelectorAll("time")) time.textContent = format.format(new Date(time.dateTime));
+  for (const time of root.querySelectorAll("time")) {
+    const timeZoneName = time.closest(".banner") ? "short" : undefined;
+    time.textContent = new Date(time.dateTime).toLocaleString(LOCALES, { ...PARTS, timeZoneName });
+  }
 }
 
 function replaceLive(page) {

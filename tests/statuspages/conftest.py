@@ -1,0 +1,3 @@
+from tests.statuspages.rig import installation, make_page, shop
+
+__all__ = ["installation", "make_page", "shop"]
