@@ -40,6 +40,16 @@ class Route(NamedTuple):
 public, viewer, editor, admin = (partial(Route, role) for role in (None, "viewer", "editor", "admin"))
 
 
+def drafts(name):
+    section, body = POSTED[name][0], {"http": "{site}"}
+    return [
+        editor(f"POST /api/{section}/try", body),
+        editor(f"POST /api/{section}/{{{name}}}/try", body),
+        editor(f"POST /api/{section}/to-yaml", {"definition": body}),
+        editor(f"POST /api/{section}/from-yaml", {"yaml": "ping: shop.example"}),
+    ]
+
+
 def resource(name):
     section, body = POSTED[name]
     one = f"/api/{section}/{{{name}}}"
@@ -126,6 +136,8 @@ ROUTES = [
     editor("PUT /api/deployments/{watch}/watch", OPENING, makes_its_own=True),
     editor("PUT /api/deployments/{watch}/lease", {"holder": HOLDER}),
     editor("PUT /api/deployments/{watch}/heartbeat", {"holder": HOLDER}),
+    *drafts("monitor"),
+    *drafts("test"),
     *resource("test"),
     editor("POST /api/tests/{test}/run"),
     *resource("job"),

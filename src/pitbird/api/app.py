@@ -19,6 +19,7 @@ from pitbird.api.limits import Rates, check_body
 from pitbird.api.status_pages_front import Front
 from pitbird.installation.parts import Installation
 from pitbird.projects.streams import Streams
+from pitbird.runs.trials import Trials
 from pitbird.statuspages.cache import PageCache
 
 MAX_BODY = 2_000_000
@@ -44,6 +45,7 @@ ROUTERS = (
     "heartbeats",
     "maintenance",
     "tests",
+    "drafts",
     "jobs",
     "requirements",
     "status_pages",
@@ -81,6 +83,7 @@ def routed_app(installation: Installation, streams: Streams) -> FastAPI:
     )
     app.state.installation = installation
     app.state.streams = streams
+    app.state.trials = Trials(installation)
     app.state.rates = Rates(installation.settings.rate_limit)
     receive_callers(app, installation)
     answer_errors(app)

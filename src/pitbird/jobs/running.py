@@ -72,7 +72,7 @@ def _load(tx: Tx, claim: Claim) -> _Loaded:
 async def _tested(installation: Installation, claim: Claim, loaded: _Loaded, test: Resource) -> Entry:
     try:
         ready = await asyncio.to_thread(checking.made_ready, loaded.supplies, test, Check)
-        result = await checking.checked(installation, claim, ready, {})
+        result = await checking.checked(installation, claim.scope, ready, {})
     except InputError as error:
         result = Result(Reason.INVALID, checking.storable(error.message))
     kept = checking.of_a_flow(result) if test.definition.get("flow") else result

@@ -80,7 +80,7 @@ async def _checked(installation: Installation, claim: Claim, loaded: _Loaded) ->
     await checking.lift_holds(installation, claim)
     # Given an outdated baseline, the flow would advise a command that does nothing for a server.
     usable = {monitor.id: baseline} if is_plan and baseline and comparable(baseline, ready.prepared.spec) else {}
-    result = await checking.checked(installation, claim, ready, usable)
+    result = await checking.checked(installation, claim.scope, ready, usable)
     if is_plan and baseline and not usable and result.status in PASSING:
         result.message += f"; {_EDITED}"
     return result

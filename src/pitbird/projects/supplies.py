@@ -11,7 +11,8 @@ from pitbird.notify.channels import Channel
 from pitbird.projects.binding import gaps_in, refusal
 from pitbird.projects.kinds import Resource
 from pitbird.projects.secrets import holding_of
-from pitbird.projects.stock import SUPPLYING_KINDS, Stock, Use, prepared, stored_supplies
+from pitbird.projects.steps import Step
+from pitbird.projects.stock import SUPPLYING_KINDS, Stock, Use, as_references, prepared, stored_supplies
 from pitbird.references import References
 
 __all__ = ["SUPPLYING_KINDS", "ReadyCheck", "Supplies"]
@@ -31,10 +32,16 @@ class Supplies:
 
     def check(self, resource: Resource, model: Check) -> ReadyCheck:
         """`model` is the validated definition. Raises InputError, also where a secret is not bound to an origin."""
-        use = self._use(resource, model)
-        ready = prepared(resource.id, use)
-        assert ready
-        return ReadyCheck(ready, use.references)
+        return _ready(resource.id, self._use(resource, model))
+
+    def unsaved(self, step: Step) -> ReadyCheck:
+        """For a planned check. Only a save, which is audited, binds a stored secret further, whoever asks."""
+        assert step.after
+        use = self._stock.use(step.after, step.change.model)
+        if names := [gap.name for gap in gaps_in(use) if gap.name not in step.given]:
+            message = f"Saving would bind {as_references(names)} to this use, and a try binds nothing. Save it first."
+            raise InputError(message, code="unbound_secret")
+        return _ready(step.change.link.id, _masked(use))
 
     def channel(self, resource: Resource) -> tuple[Channel, References]:
         """Raises InputError, also where a secret is not bound to an origin."""
@@ -45,6 +52,16 @@ class Supplies:
         use = self._stock.use(holding_of(self._vault, resource), model)
         for gap in gaps_in(use):
             raise InputError(refusal(use, gap), code="unbound_secret")
-        for name in use.holders:  # `steps` and channels fill theirs in later, and a message may come before.
-            use.references.masker.add(use.references.values[name])
-        return use
+        return _masked(use)
+
+
+def _masked(use: Use) -> Use:
+    for name in use.holders:  # `steps` and channels fill theirs in later, and a message may come before.
+        use.references.masker.add(use.references.values[name])
+    return use
+
+
+def _ready(check_id: str, use: Use) -> ReadyCheck:
+    ready = prepared(check_id, use)
+    assert ready
+    return ReadyCheck(ready, use.references)

@@ -97,7 +97,7 @@ def _validated(change: Change) -> Valid:
     except ValueError as error:
         mistakes.append(((), str(error)))
     link = Link(kind.name, resource_id[:200])
-    model = None if written is None else _model_of(kind, written, mistakes)
+    model = None if written is None else model_of(kind, written, mistakes)
     if mistakes:
         raise ProblemsError([Problem(*link, tuple(place), message) for place, message in mistakes])
     if model is None:
@@ -107,7 +107,7 @@ def _validated(change: Change) -> Valid:
     return _lifted(Valid(kind, link, model, plain(model)))
 
 
-def _model_of(kind: Kind, written: Any, mistakes: list[tuple[Place, str]]) -> Model | None:
+def model_of(kind: Kind, written: Any, mistakes: list[tuple[Place, str]]) -> Model | None:
     if is_deeper_than(written, MAX_DEPTH):
         mistakes.append(((), f"is nested more than {MAX_DEPTH} levels deep"))
         return None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from pitbird.accounts.scope import Scope
 from pitbird.checks import engine
 from pitbird.checks.context import Context
 from pitbird.checks.flow.accounts import forget_rejections
@@ -37,15 +38,15 @@ def made_ready(supplies: Supplies, resource: Resource, model: type[Check]) -> Re
 async def lift_holds(installation: Installation, claim: Claim) -> None:
     """On the accounts whose passwords were rejected, if the run asks for that."""
     if claim.run.retry_rejected and claim.run.needs_browser:
-        await asyncio.to_thread(forget_rejections, _folder_of(installation, claim))
+        await asyncio.to_thread(forget_rejections, _folder_of(installation, claim.scope))
 
 
 async def checked(
-    installation: Installation, claim: Claim, ready: ReadyCheck, baselines: Mapping[str, Baseline]
+    installation: Installation, scope: Scope, ready: ReadyCheck, baselines: Mapping[str, Baseline]
 ) -> Result:
     """A failure is `unknown` if the server's own network is down."""
-    outlets, folder = installation.outlets, _folder_of(installation, claim)
-    network, http = outlets.of(claim.scope.organisation_name)
+    outlets, folder = installation.outlets, _folder_of(installation, scope)
+    network, http = outlets.of(scope.organisation_name)
     context = Context(ready.references, network, http, outlets.browsers, baselines, folder)
     result = await engine.run(ready.prepared, context)
     with reachability_of(installation.settings.reference_targets) as reachability:
@@ -67,5 +68,5 @@ def storable(message: str) -> str:
     return message if message.isprintable() else message.encode(errors="replace").decode().replace("\0", "?")
 
 
-def _folder_of(installation: Installation, claim: Claim) -> Path:
-    return installation.settings.data / "projects" / claim.scope.project
+def _folder_of(installation: Installation, scope: Scope) -> Path:
+    return installation.settings.data / "projects" / scope.project

@@ -39,11 +39,12 @@ class DocumentError(InputError):
 
 
 class Document:
-    def __init__(self, path: Path, *, refuse_tokens: bool = False) -> None:
+    def __init__(self, path: Path, *, refuse_tokens: bool = False, content: bytes | None = None) -> None:
+        """With `content`, no file is read, and `path` only names it."""
         self.path = path
         self.problems: list[Problem] = []
         """Mistakes that did not stop the reading, to be shown together with those that validation finds."""
-        self._content = _read(path)
+        self._content = _read(path) if content is None else content
         self._keys: dict[int, dict[str, tuple[yaml.Node, yaml.Node]]] = {}
         if refuse_tokens:
             self._take_tokens_out()

@@ -31,6 +31,11 @@ def write_yaml(data: dict[str, Any]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def write_entry(data: dict[str, Any]) -> str:
+    """One resource by itself, without empty lines."""
+    return "".join(f"{line}\n" for key, value in data.items() for line in _pair(key, value, ""))
+
+
 def _pair(key: str, value: Any, indent: str) -> Iterator[str]:
     written = _scalar(key)
     if len(written) <= _LONGEST_SIMPLE_KEY:

@@ -17,6 +17,7 @@ PAGES = [
     "overview",
     "monitor",
     "alerts",
+    "editors",
     "doors",
     "settings",
 ]

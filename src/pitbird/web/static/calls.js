@@ -9,16 +9,17 @@ export class Refusal extends Error {
   }
 }
 
-export async function call(method, path, body, headers = {}) {
+export async function call(method, path, body, headers = {}, { signal, reviver } = {}) {
   const isJson = body !== undefined && !(body instanceof FormData);
   const response = await fetch(path, {
     method,
+    signal,
     headers: { ...ofProject, ...(isJson && { "Content-Type": "application/json" }), ...headers },
     body: isJson ? JSON.stringify(body) : body,
   }).catch(() => {
     throw new Refusal({ message: "The server did not answer. Check whether this took effect before you try again." });
   });
-  const answer = await response.json().catch(() => ({}));
+  const answer = await response.text().then((text) => JSON.parse(text, reviver)).catch(() => ({}));
   if (response.status === 412) answer.error = { code: "stale", message: "This was changed after you opened the page, so nothing was saved. Reload to see that change, then make yours again." };
   if (!response.ok) throw new Refusal(answer.error ?? { message: `The server answered ${response.status}.` });
   return answer;
