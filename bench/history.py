@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import astuple
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -67,18 +68,32 @@ class Store:
         return took
 
     def seed(self, every: int, days: int, outages_a_day: Callable[[int], float]) -> None:
-        """As if the monitors had been checked until START."""
+        """As if the monitors had been checked until now."""
+        now = int(self.now)
         packed = {span: _rollup(span // every) for span in (HOUR, DAY)}
-        cells = [(HOUR, START - n * HOUR) for n in range(1, 14 * 24)] + [(DAY, START - n * DAY) for n in range(1, days)]
-        cells.sort()
+        kept = ((HOUR, 14 * 24), (DAY, days))
+        cells = sorted((span, (now // span - n) * span) for span, count in kept for n in range(1, count))
         for key in self.keys:
             with self.db.writing() as tx:
                 rows = [{"monitor": key, "span": span, "start": start, "data": packed[span]} for span, start in cells]
                 tx.execute_many(rollups.insert(), rows)
-                turns = [Transition(key, START - days * DAY, "up", "ok", "")]
-                for at in range(START - days * DAY + 10, START - 60, int(DAY / outages_a_day(key))):
+                turns = [Transition(key, now - days * DAY, "up", "ok", "")]
+                for at in range(now - days * DAY + 10, now - 60, int(DAY / outages_a_day(key))):
                     turns += [Transition(key, at, "down", "status", MESSAGE), Transition(key, at + 30, "up", "ok", "")]
                 record_transitions(tx, turns)
+
+
+def seed_fleet(store: Store) -> None:
+    """Every monitor each 10 s for 90 days, and one in a hundred flapping."""
+    store.seed(10, DAYS, lambda key: 100 if key % 100 == 0 else 1 / 7)
+    for number in range(1, 13):
+        last_at = store.now - (12 - number) * 900
+        readings = (
+            READING.pack(last_at - ago, CODES[Reason.OK], _duration(), *astuple(PHASES)) for ago in range(890, -1, -10)
+        )
+        chunk = {"last_number": number * 90, "last_at": last_at, "samples": FORMAT + b"".join(readings)}
+        with store.db.writing() as tx:
+            tx.execute_many(sample_windows.insert().values(chunk), [{"monitor": key} for key in store.keys])
 
 
 def _duration() -> float:
@@ -195,12 +210,7 @@ def _bytes(store: Store) -> int:
 
 def main() -> None:
     with _store(MONITORS) as store:
-        store.seed(10, DAYS, lambda key: 100 if key % 100 == 0 else 1 / 7)
-        window = FORMAT + READING.pack(START, CODES[Reason.OK], 0.1, 0, 0, 0, 0) * 90
-        with store.db.writing() as tx:
-            for number in range(1, 13):
-                chunk = {"last_number": number * 90, "last_at": START - (12 - number) * 900, "samples": window}
-                tx.execute_many(sample_windows.insert().values(chunk), [{"monitor": key} for key in store.keys])
+        seed_fleet(store)
         print("While the first samples wait to be rolled up, and then in the steady state:")
         writing(store, 900)
         writing(store, 1815)

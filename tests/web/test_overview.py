@@ -57,6 +57,13 @@ def test_it_warns_until_every_running_monitor_notifies_somebody(api, site):
 def test_an_address_without_a_scheme_becomes_a_first_monitor_that_shows_its_results(server, api, visit, site):
     page = visit(server, api.org)
     assert serious_violations(page) == []
+    page.route("/api/monitors", lambda route: route.abort(), times=1)
+    page.get_by_label("Address to watch").fill("shop.example/a?b=c")
+    with page.expect_request("/api/monitors") as held_back:
+        page.keyboard.press("Enter")
+    assert held_back.value.post_data_json == {"http": "https://shop.example/a?b=c", "name": "shop.example"}
+    expect(page.get_by_text("The server did not answer")).to_be_visible()
+
     page.get_by_label("Address to watch").fill(" " + site.serve("/").removeprefix("http://"))
     page.keyboard.press("Enter")
     expect(page.get_by_role("img", name="Recent results: 1 up")).to_be_visible()

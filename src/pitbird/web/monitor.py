@@ -22,7 +22,7 @@ from pitbird.projects.kinds import Resource, listed
 from pitbird.runs import service as runs
 from pitbird.runs.history.ranges import RangeQuery
 from pitbird.runs.history.rollup import DAY, HOUR
-from pitbird.runs.history.uptime import milliseconds
+from pitbird.runs.history.uptime import Totals, milliseconds
 from pitbird.runs.views import RunView
 from pitbird.schema.yaml_writer import write_yaml
 from pitbird.web import monitor_words
@@ -77,7 +77,7 @@ def _run_of(tx: Tx, scope: Scope, monitor: Resource, run_id: str) -> RunView | N
 
 
 def _history(tx: Tx, scope: Scope, monitor: Resource) -> dict[str, Any]:
-    def uptime_of(days: int) -> Any:
+    def uptime_of(days: int) -> Totals:
         edges = [milliseconds(tx.now - days * DAY), milliseconds(tx.now)]
         return reports.totals(tx, scope, [monitor.key], edges)[monitor.key][0]
 

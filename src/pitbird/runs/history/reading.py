@@ -71,10 +71,13 @@ def summaries(tx: Tx, monitors: Sequence[int], edges: Sequence[float]) -> Summar
     theirs = select(rollups).where(rollups.c.monitor.in_(monitors))
     hours = theirs.where(rollups.c.span == HOUR, rollups.c.start.in_([at for span, at in places if span == HOUR]))
     days = theirs.where(rollups.c.span == DAY, rollups.c.start.between(covered[0], covered[-1] - DAY))
+    parts: dict[tuple[int, int], list[bytes]] = defaultdict(list)
     for query in (hours, days):
         for monitor, span, start, data in tx.all(query):
             if (place := places.get((span, start))) is not None:
-                found[monitor][place].merge(data)
+                parts[monitor, place].append(data)
+    for (monitor, place), stored in parts.items():
+        found[monitor][place].merge(*stored)
     for monitor, packed in _waiting(tx, monitors).readings.items():
         _share_out(list(unpack_readings(packed)), covered, found[monitor])
     return Summaries([min(edge, tx.now) for edge in covered], found)

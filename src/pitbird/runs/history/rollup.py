@@ -55,18 +55,21 @@ class Rollup:
         if durations:
             self._extend(len(durations), sum(durations), min(durations), max(durations))
 
-    def merge(self, packed: bytes) -> None:
-        data = content(packed)
-        results, count, with_phases, total, least, greatest, *phases, width = _HEADER.unpack_from(data)
-        self.results += results
-        self.with_phases += with_phases
-        self.phases = [mine + theirs for mine, theirs in zip(self.phases, phases, strict=True)]
-        self._extend(count, total, least, greatest)
-        used = (len(data) - _HEADER.size) // (2 + struct.calcsize(width))
-        numbers = struct.unpack_from(b"<%dh%d%b" % (used, used, width), data, _HEADER.size)
+    def merge(self, *packed: bytes) -> None:
+        """Many in one call cost less than a call for each."""
+        blobs = list(map(content, packed))
+        headers = zip(*map(_HEADER.unpack_from, blobs), strict=True)
+        results, count, with_phases, total, least, greatest, *phases, widths = headers
+        self.results += sum(results)
+        self.with_phases += sum(with_phases)
+        self.phases = list(map(sum, phases, self.phases))
+        self._extend(sum(count), sum(total), min(least), max(greatest))
         buckets = self.buckets
-        for bucket, held in zip(numbers[:used], numbers[used:], strict=True):
-            buckets[bucket] += held
+        for data, width in zip(blobs, widths, strict=True):
+            used = (len(data) - _HEADER.size) // (2 + struct.calcsize(width))
+            numbers = struct.unpack_from(b"<%dh%d%b" % (used, used, width), data, _HEADER.size)
+            for bucket, held in zip(numbers[:used], numbers[used:], strict=True):
+                buckets[bucket] += held
 
     def pack(self) -> bytes:
         """Only the buckets that hold something, with counts no wider than they need to be."""

@@ -1,0 +1,89 @@
+"""Pages and reports through HTTP, from a server that is checking 5,000 monitors and holds 90 days of their history.
+
+The history is that of `bench.history`, at 10 s. While it is measured, the server checks each monitor once a minute.
+"""
+
+import tempfile
+import time
+from pathlib import Path
+from statistics import median, quantiles
+
+from bench.checks import serve
+from bench.history import DAYS, MONITORS, Store, chance, seed_fleet, writing
+from bench.scheduled import cpu_seconds
+from pitbird.accounts.organisations import ensure_project
+from pitbird.db.views import iso_time
+from pitbird.monitors.kind import MONITOR
+from pitbird.projects import resources
+from pitbird.projects.changes import Change, apply
+from pitbird.runs.history.compaction import ROLL_UP_EVERY_S
+from pitbird.runs.history.rollup import DAY
+from pitbird.server.storage import open_database
+from tests.support.server import Server, eventually
+
+# `{monitor}` is another id in each request, `{flapping}` has 100 outages a day, and `{since}` is 90 days ago.
+PATHS = (
+    "/",
+    "/?page=80",
+    "/?q=shop+12",
+    "/?tag=team-3&status=up",
+    "/monitors/{monitor}",
+    "/monitors/{monitor}?range=1h",
+    "/monitors/{monitor}?range=7d",
+    "/monitors/{monitor}?range=90d",
+    "/monitors/{flapping}?range=90d",
+    "/api/uptime?after={monitor}",
+    "/api/uptime?after={monitor}&from={since}",
+)
+REQUESTS = 40
+
+
+def seed(data: Path, url: str) -> dict[int, str]:
+    """The monitors' ids, by key."""
+    store = Store(data)
+    store.now = time.time() - DAYS * DAY - ROLL_UP_EVERY_S - 1
+    # In no order, so that a page is spread over the whole database.
+    numbers = chance.sample(range(MONITORS), MONITORS)
+    entries = {f"m{n:04}": {"name": f"Shop {n}", "http": f"{url}/{n}", "tags": [f"team-{n % 20}"]} for n in numbers}
+    with open_database(data, clock=lambda: store.now) as store.db:
+        with store.db.writing() as tx:
+            scope = ensure_project(tx)
+            apply(tx, scope, [Change(MONITOR, *entry) for entry in entries.items()])
+            ids = {monitor.key: monitor.id for monitor in resources.active(tx, scope, MONITOR.name)}
+        store.keys, store.now = sorted(ids), time.time() - ROLL_UP_EVERY_S
+        seed_fleet(store)
+        writing(store, ROLL_UP_EVERY_S)
+    return ids
+
+
+def measure(server: Server, ids: dict[int, str]) -> None:
+    api, ordered = server.client(), sorted(ids.values())
+    eventually(lambda: not api.items("/api/monitors", status="unknown", limit=1), within=180)
+    fixed = {"flapping": ids[100], "since": iso_time(time.time() - DAYS * DAY)[:10]}
+
+    def get(path: str) -> tuple[float, int]:
+        answer = api.get(path.format(monitor=chance.choice(ordered[:-100]), **fixed)).raise_for_status()
+        return answer.elapsed.total_seconds() * 1000, len(answer.content)
+
+    print("| Path | Median | p95 | The server's CPU, with its checks | Size |\n|---|---|---|---|---|")
+    for path in PATHS:
+        get(path)
+        before = cpu_seconds([server.process.pid])
+        took, sizes = zip(*(get(path) for _ in range(REQUESTS)), strict=True)
+        times = median(took), quantiles(took, n=20)[-1], (cpu_seconds([server.process.pid]) - before) / REQUESTS * 1000
+        print(f"| `{path}` |", *(f"{one:.0f} ms |" for one in times), f"{median(sizes) / 1000:.0f} kB |", flush=True)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder, serve(Path(folder), "http") as nginx:
+        server = Server(Path(folder) / "pitbird")
+        ids = seed(server.data, nginx.url)
+        server.start()
+        try:
+            measure(server, ids)
+        finally:
+            server.close()
+
+
+if __name__ == "__main__":
+    main()
