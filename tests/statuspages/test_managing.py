@@ -51,6 +51,7 @@ def test_only_an_admin_publishes_a_page_or_touches_its_domain(server, api, make_
     ("definition", "why"),
     [
         ({"colors": {"accent": "red; } body { display: none"}}, "expected a colour"),
+        ({"colors": {"header": None}}, "in quotes"),
         ({"timezone": "${ZONE}"}, "not a time zone"),
         ({"logo": "logo.png"}, "a server reads no files"),
         ({"logo": f"data:image/png;base64,{b64encode(SVG).decode()}"}, "SVG is not taken"),

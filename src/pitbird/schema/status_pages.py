@@ -56,7 +56,8 @@ def _logo(text: str, info: ValidationInfo) -> str:
         raise ValueError(f"cannot be read: {error.strerror}") from None
 
 
-def _color(text: str) -> str:
+def _color(given: str | None) -> str:
+    text = given or ""  # Without its quotes, YAML takes a colour for a comment.
     digits = text.lower().removeprefix("#")
     if not text.startswith("#") or len(digits) not in (3, 6) or digits.strip("0123456789abcdef"):
         raise ValueError("expected a colour such as '#0a66c2', in quotes")
@@ -77,15 +78,15 @@ def domain_of(text: str) -> str:
     return name
 
 
-Color = Annotated[str, AfterValidator(_color)]
+Color = Annotated[str | None, AfterValidator(_color)]
 
 
 class Colors(Model):
     """Text takes whichever shade can be read on them."""
 
-    header: Color | None = None
+    header: Color = None
     """Behind the logo and the name."""
-    accent: Color | None = None
+    accent: Color = None
     """Of links and buttons."""
 
 
