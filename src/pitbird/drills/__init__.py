@@ -1,0 +1,1 @@
+"""Seeds a known defect, to measure what review and checks really catch."""
