@@ -94,4 +94,5 @@ def _is_secure(request: Request) -> bool:
 
 def _name_of(request: Request, cookie: Cookie) -> str:
     """With the prefix, a browser lets no neighbouring host plant one."""
-    return f"{'__Host-' if _is_secure(request) else ''}pitbird_{cookie}"
+    name = f"{request.app.state.installation.settings.cookie_prefix}_{cookie}"
+    return f"__Host-{name}" if _is_secure(request) else name

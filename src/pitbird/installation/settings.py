@@ -69,6 +69,12 @@ class Settings:
     oidc: OidcClient | None = None
     domain_resolver: str | None = None
     """`HOST:PORT` of the name server that verifies status pages' domains, if not this machine's."""
+    cookie_prefix: str = "pitbird"
+    """A host's ports share their cookies, so a demo takes another, and signs nobody out of a real server."""
+
+    def page_url(self, path: str, project: str) -> str:
+        """A link that opens in its project, whichever one the reader was in."""
+        return f"{self.public_url}{path}?project={project}"
 
     def policy_for(self, organisation: str) -> AddressPolicy:
         whose = (None, organisation.casefold())
