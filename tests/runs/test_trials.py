@@ -104,10 +104,11 @@ def test_a_project_has_only_so_many_tries_at_once(api, site):
     assert api.ok("POST", "/api/tests/try", slow)["status"] == "up"
 
 
-def test_a_try_hangs_up_on_its_target_when_the_caller_goes_away(server, api, site):
+@pytest.mark.parametrize(("kind", "more"), [("http", {}), ("flow", {"outcomes": [{"text": "Never"}]})])
+def test_a_try_hangs_up_on_its_target_when_the_caller_goes_away(server, api, site, kind, more):
     hung_up = threading.Event()
     url = site.route("/", lambda request: (request.rfile.read(1), hung_up.set()))
-    body = json.dumps({"http": url, "timeout": "80s"})
+    body = json.dumps({kind: {"url": url, **more}, "timeout": "80s"})
     headers = f"Host: 127.0.0.1\r\nAuthorization: Bearer {api.token}\r\nContent-Type: application/json"
     with socket.create_connection(("127.0.0.1", server.port)) as caller:
         caller.sendall(

@@ -191,7 +191,8 @@ def varied_monitors(api, random, each):
     """Paused, so that the server dials none of their addresses. Some are invalid once their references are filled."""
     for name, value in VALUES.items():
         api.ok("POST", "/api/variables", {"id": name, "value": value, "secret": False})
-    yield api.ok("POST", "/api/monitors", ODD | {"paused": True})
+    for odd in (ODD, {"dns": "a.invalid", "expect": {"answers": ["192.0.2.1", "5"]}}):
+        yield api.ok("POST", "/api/monitors", odd | {"paused": True})
     for kind in (kind for kind in CHECKS if kind != "script"):
         entries = sorted(map(plain, valid_entries(kind, random, 12 * each)), key=lambda entry: -len(str(entry)))
         answers = (api.post("/api/monitors", json=entry | {"paused": True}) for entry in entries)

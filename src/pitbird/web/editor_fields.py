@@ -80,7 +80,7 @@ SUBJECTS: dict[str, Part] = {
     "headers": {"label": "Header", "matchers": list(MATCHERS), "named": ("Header name", "Content-Type")},
     "json": {"label": "JSON value", "matchers": list(MATCHERS), "named": ("JSON path", "$.status"), "typed": True},
     "final_url": {"label": "Final URL", "matchers": _FOR_TEXT},
-    "answers": {"label": "DNS answers", "matchers": _FOR_TEXT},
+    "answers": {"label": "DNS answers", "matchers": _FOR_TEXT, "lists": True},
     "cert_days": {"label": "Certificate days", "matchers": ["gt", "ge", "lt", "le"], "example": "30", "typed": True},
     "duration": {"label": "Duration", "matchers": list(COMPARISONS), "example": "500ms"},
 }
@@ -91,6 +91,8 @@ def _expectations(check_type: str) -> Part:
     rules = {"control": "expectations", "key": "expect", "subjects": subjects}
     if "status" in subjects:
         rules["hint"] = 'Without a rule for it, the status must be 2xx. In JSON, 200 is a number and "200" a text.'
+    if "answers" in subjects:
+        rules["hint"] = 'For all the records at once, choose “is” and write a list: ["192.0.2.1", "192.0.2.2"].'
     return more("Expectations", "What counts as working", rules)
 
 

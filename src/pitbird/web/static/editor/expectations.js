@@ -21,10 +21,11 @@ function written(rules, subjects) {
   return each(rules, "subject", (alike, subject) => (subjects[subject].named ? each(alike, "name", shortest) : shortest(alike)));
 }
 
-function spelling({ matcher }, { typed }) {
+function spelling({ matcher }, { typed, lists }) {
   if (matcher === "one_of") return { read: (text) => readList(text, typed), show: (items) => showList(items, typed) };
   const isTyped = NUMERIC.includes(matcher) || (typed && !PATTERNS.includes(matcher));
-  return isTyped ? { read: readTyped, show: showTyped } : { read: String, show: asText };
+  const read = (text) => (lists && matcher.endsWith("equals") && Array.isArray(readTyped(text)) ? readTyped(text) : text);
+  return isTyped ? { read: readTyped, show: showTyped } : { read, show: asText };
 }
 
 export function expectations({ subjects, hint }, slot, { matchers }) {

@@ -42,16 +42,17 @@ export function readTyped(text) {
 
 export const showTyped = (value) => (typeof value === "string" && readTyped(value) === value ? value : JSON.stringify(value));
 
+const isFlat = (items) => !items.some((item) => isMap(item) || Array.isArray(item));
+
 export function readList(text, isTyped) {
   const whole = readTyped(`[${text}]`);
-  if (isTyped && Array.isArray(whole)) return whole;
+  if (Array.isArray(whole) && (isTyped || !isFlat(whole))) return whole;
   const items = text.match(/\s*"(?:[^"\\]|\\.)*"\s*(?=,|$)|[^,]+/g)?.map((item) => item.trim()).filter(Boolean) ?? [];
   return items.map((item) => (isTyped || item.startsWith('"') ? readTyped(item) : item));
 }
 
 export function showList(items, isTyped) {
   const isPlain = (item) => typeof item === "string" && /^[^\s",]([^",\n\r]*[^\s",])?$/.test(item);
-  const isFlat = !items.some((item) => isMap(item) || Array.isArray(item));
-  const isBare = (item) => isFlat && isPlain(item) && (!isTyped || readTyped(item) === item);
+  const isBare = (item) => isFlat(items) && isPlain(item) && (!isTyped || readTyped(item) === item);
   return items.map((item) => (isBare(item) ? item : JSON.stringify(item))).join(", ");
 }
