@@ -1,0 +1,50 @@
+"""Finds where a change can take a defect of a given class, and writes that defect."""
+
+import random
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from pitbird.drills.defects import Defect, DefectClass
+from pitbird.drills.seeders import second_spelling
+from pitbird.drills.seeders.languages import is_test
+from pitbird.drills.seeders.runners import single_test_command
+from pitbird.drills.seeders.source import Seed, Source, read
+
+__all__ = ["defects_in", "is_test", "single_test_command"]
+
+_SEEDERS: dict[DefectClass, Callable[[Source, random.Random], Iterator[Seed]]] = {
+    DefectClass.SECOND_SPELLING: second_spelling.seeds,
+}
+
+
+def defects_in(
+    root: Path, touched: Mapping[str, Sequence[tuple[int, int]]], kind: DefectClass, rng: random.Random
+) -> Iterator[Defect]:
+    """Candidates, the most plausible first. `touched` gives each changed file's changed lines, counted from 1."""
+    found = [
+        (path, source, seed)
+        for path in sorted(touched)
+        if kind in _SEEDERS
+        and is_test(path) == (kind is DefectClass.HOLLOW_TEST)
+        and (source := read(root / path, touched[path]))
+        for seed in _SEEDERS[kind](source, rng)
+    ]
+    rng.shuffle(found)
+    for path, source, seed in sorted(found, key=lambda candidate: _rank(*candidate[1:])):
+        text = source.edited(seed.edits)
+        if source.parses(text):
+            symbols = tuple(filter(None, seed.symbols))
+            yield Defect(kind, {path: source.encoded(text)}, path, _lines(text, seed), symbols, seed.rule, seed.subject)
+
+
+def _rank(source: Source, seed: Seed) -> tuple[bool, int, bool]:
+    on_a_touched_line = source.touches(seed.site)
+    return not (on_a_touched_line or source.touches(source.function_at(seed.site))), seed.doubt, not on_a_touched_line
+
+
+def _lines(text: str, seed: Seed) -> tuple[int, int]:
+    """From the first edit to the last, in the new text."""
+    first = min(edit.start for edit in seed.edits)
+    growth = sum(len(edit.text) - (edit.end - edit.start) for edit in seed.edits)
+    last = max(first, max(edit.end for edit in seed.edits) + growth - 1)
+    return text.count("\n", 0, first) + 1, text.count("\n", 0, last) + 1

@@ -1,0 +1,141 @@
+"""A parsed file, and edits to it that keep its encoding, line ends and style."""
+
+import codecs
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ast_grep_py import SgNode, SgRoot
+
+from pitbird.drills.seeders.languages import GO, GRAMMARS
+from pitbird.drills.seeders.trees import enclosing, end, every, field, start
+
+LARGEST_FILE = 500_000
+_GENERATED = re.compile(rb"DO NOT EDIT|@generated")
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Seed:
+    site: SgNode
+    edits: Sequence[Edit]
+    symbols: tuple[str, ...]
+    rule: str
+    subject: str
+    doubt: int = 0
+    """Among seeds as near to the change, the lowest goes first."""
+
+
+def replace(node: SgNode, text: str) -> Edit:
+    return Edit(start(node), end(node), text)
+
+
+def insert(index: int, text: str) -> Edit:
+    return Edit(index, index, text)
+
+
+class Source:
+    def __init__(self, file: Path, content: bytes, touched: Sequence[tuple[int, int]]) -> None:
+        self.file = file
+        self.touched = touched
+        self.language, self._grammar = GRAMMARS[file.suffix]
+        self._encoding = "utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8"
+        try:
+            text = content.decode(self._encoding)
+        except UnicodeDecodeError:
+            # Gives every byte back unchanged, whatever the real encoding is.
+            self._encoding = "latin-1"
+            text = content.decode(self._encoding)
+        self._newline = "\r\n" if 0 < text.count("\n") == text.count("\r\n") else "\n"
+        self.text = text.replace(self._newline, "\n")
+
+    @cached_property
+    def tree(self) -> SgNode:
+        return SgRoot(self.text, self._grammar).root()
+
+    @cached_property
+    def names(self) -> dict[str, list[SgNode]]:
+        found = defaultdict(list)
+        for node in every(self.tree, "identifier"):
+            found[node.text()].append(node)
+        return dict(found)
+
+    @cached_property
+    def package(self) -> list["Source"]:
+        """This file and the others that share its private names."""
+        others = sorted(set(self.file.parent.glob("*.go")) - {self.file}) if self.language is GO else []
+        return [self, *filter(None, map(read, others))]
+
+    @cached_property
+    def step(self) -> str:
+        found = re.search(r"^\S.*[:{]\n+([ \t]+)[^\s*]", self.text, re.MULTILINE)
+        return found[1] if found else "    "
+
+    def quoted(self, text: str) -> str:
+        single = self.language is not GO and len(re.findall(r"[ (\[]'", self.text)) > len(
+            re.findall(r'[ (\[]"(?!")', self.text)
+        )
+        return f"'{text}'" if single else f'"{text}"'
+
+    def bindings(self) -> Iterator[tuple[SgNode, SgNode, SgNode]]:
+        """Each declaration of one name, with the name and its value."""
+        for binding in every(self.tree, *self.language.bindings):
+            name, value = field(binding, "name", "left"), field(binding, "value", "right")
+            if name and value and name.kind() == "identifier" and len(binding.field_children("name")) < 2:
+                yield binding, name, value
+
+    def function_at(self, node: SgNode) -> SgNode | None:
+        return enclosing(node, *self.language.functions)
+
+    def touches(self, node: SgNode | None) -> bool:
+        if node is None:
+            return False
+        span = node.range()
+        return any(first <= span.end.line + 1 and span.start.line + 1 <= last for first, last in self.touched)
+
+    def line_start(self, index: int) -> int:
+        return self.text.rfind("\n", 0, index) + 1
+
+    def line_end(self, index: int) -> int:
+        """Where the next line starts."""
+        return self.text.find("\n", index) + 1 or len(self.text)
+
+    def margin(self, node: SgNode) -> str:
+        line = self.text[self.line_start(start(node)) : end(node)]
+        return line[: len(line) - len(line.lstrip())]
+
+    def whole_lines(self, node: SgNode) -> Edit | None:
+        """The removal of a node's lines, if it shares them only with its separator and its comment."""
+        first, last = self.line_start(start(node)), self.line_end(end(node))
+        alone = re.fullmatch(r"\s*[,;]?\s*((#|//).*)?\s*", self.text[end(node) : last])
+        return Edit(first, last, "") if alone and not self.text[first : start(node)].strip() else None
+
+    def edited(self, edits: Sequence[Edit]) -> str:
+        text = self.text
+        for edit in sorted(edits, key=lambda edit: edit.start, reverse=True):
+            text = text[: edit.start] + edit.text + text[edit.end :]
+        return text
+
+    def parses(self, text: str) -> bool:
+        """A grammar lags behind its language, so what it could not read before is not held against an edit."""
+        return len(every(SgRoot(text, self._grammar).root(), "ERROR")) <= len(every(self.tree, "ERROR"))
+
+    def encoded(self, text: str) -> bytes:
+        return text.replace("\n", self._newline).encode(self._encoding)
+
+
+def read(file: Path, touched: Sequence[tuple[int, int]] = ()) -> Source | None:
+    """None unless the file is source that people write, in a language that we know."""
+    if file.suffix not in GRAMMARS or file.is_symlink() or not file.is_file() or file.stat().st_size > LARGEST_FILE:
+        return None
+    content = file.read_bytes()
+    return None if _GENERATED.search(content[:2000]) else Source(file, content, touched)
