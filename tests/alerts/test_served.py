@@ -53,7 +53,8 @@ def test_fifty_monitors_that_fail_together_are_one_digest_on_each_channel_while_
     for text in (mail.get_content(), chat["blocks"][1]["text"]["text"]):
         assert all(f"{name.upper()} (down): status: expected 2xx, got 503" in text for name in names)
     assert [event["dedup_key"] for event in pager.received] == [item["id"] for item in digest["alerts"]]
-    detail = api.ok("GET", digest["alerts"][0]["url"])
+    detail = api.ok("GET", f"/api/alerts/{digest['alerts'][0]['id']}")
+    assert detail["name"] in api.get(digest["alerts"][0]["url"]).text
     assert sorted(delivery["channel"] for delivery in detail["deliveries"]) == sorted(channels)
     assert (api.ok("GET", "/api/monitors/dependent")["status"], api.items("/api/alerts", monitor="dependent")) == (
         "down",

@@ -45,7 +45,7 @@ class World:
         for _ in range(seconds):
             self.clock.now += 1
             with self.db.writing() as tx:
-                silence.notice_silence(tx)
+                silence.notice_silence(tx, Settings(Path(), "https://bird.shop.example"))
 
     def rows(self, table):
         return self(lambda tx, scope: tx.all(scope.select(table)))

@@ -218,7 +218,7 @@ def test_old_runs_go_by_number_and_by_age_unless_they_are_kept(rig, clock, monke
 
     monkeypatch.setattr(pruning, "KEPT_FOR_EACH_RESOURCE", 3)
     ids = [rig.enqueue("flow") for _ in range(6)]
-    rig.do(service.keep_trace, rig.scope, ids[0])
+    rig.do(service.keep, rig.scope, ids[0])
     rig.order_of_turns()
     assert left() == [ids[5], ids[4], ids[3], ids[0]]
     waiting = rig.enqueue("flow")

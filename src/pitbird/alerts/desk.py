@@ -1,12 +1,13 @@
 """What people do with alerts: look at them, acknowledge them and resolve them."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 from sqlalchemy import func
 
 from pitbird.accounts import audit
 from pitbird.accounts.scope import Scope
+from pitbird.accounts.tables import audit_log
 from pitbird.alerts import log, policy, store
 from pitbird.alerts.policy import Alert, State, Step
 from pitbird.alerts.tables import alerts
@@ -20,6 +21,8 @@ from pitbird.installation.settings import Settings
 from pitbird.notify.message import Severity
 from pitbird.projects.tables import resources
 from pitbird.projects.tags import tagged
+
+_SEARCHED_FOR_MONITORS = 1000
 
 _Word = Annotated[str, Field(max_length=200)]
 
@@ -39,6 +42,12 @@ class Remark(Model):
     comment: Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")] | None = None
 
 
+class Acknowledgement(NamedTuple):
+    at: float
+    by: str
+    comment: str | None
+
+
 def list_page(tx: Tx, scope: Scope, settings: Settings, filters: AlertFilters) -> Page[AlertView]:
     scope.require("alert:view")
     choices: dict[str, list[Any]] = {"state": filters.state, "severity": filters.severity, "cause": filters.cause}
@@ -51,7 +60,7 @@ def list_page(tx: Tx, scope: Scope, settings: Settings, filters: AlertFilters) -
         )
         query = query.where(subject.where(resources.c.key.in_(tagged(scope, filters.tag))).exists())
     rows, cursor = fetch_page(tx, query, alerts.c.key, filters, newest_first=True)
-    return Page(items=[with_url(facts_of(store.alert_of(row)), settings) for row in rows], next=cursor)
+    return Page(items=[with_url(facts_of(store.alert_of(row)), settings, scope.project) for row in rows], next=cursor)
 
 
 def count_open(tx: Tx, scope: Scope) -> int:
@@ -59,10 +68,29 @@ def count_open(tx: Tx, scope: Scope) -> int:
     return int(tx.scalar(scope.select(alerts, func.count()).where(alerts.c.state == State.OPEN)))
 
 
+def alerted_monitors(tx: Tx, scope: Scope) -> list[tuple[str, str]]:
+    """The ids and names of the monitors that the latest alerts are about, by name."""
+    scope.require("alert:view")
+    query = scope.select(alerts, alerts.c.subject_id, alerts.c.name).where(alerts.c.subject_kind == "monitor")
+    latest = tx.all(query.order_by(alerts.c.key.desc()).limit(_SEARCHED_FOR_MONITORS))
+    return sorted({row.subject_id: row.name for row in reversed(latest)}.items(), key=lambda pair: pair[1].casefold())
+
+
 def show(tx: Tx, scope: Scope, settings: Settings, alert_id: str) -> AlertDetail:
     scope.require("alert:view")
-    view = with_url(facts_of(_get(tx, scope, alert_id)), settings)
+    view = with_url(facts_of(_get(tx, scope, alert_id)), settings, scope.project)
     return AlertDetail(**dict(view), deliveries=log.of_alert(tx, scope, alert_id))
+
+
+def acknowledgements(tx: Tx, scope: Scope, alert: AlertView) -> list[Acknowledgement]:
+    """Oldest first. An alert holds only the last comment, and forgets who acknowledged it once it gets worse."""
+    scope.require("alert:view")
+    entry = audit_log.c
+    its_own = scope.select(audit_log).where(entry.target == alert.id, entry.action == "alert.acknowledged")
+    in_its_life = its_own.where(entry.at.between(alert.started_at, alert.resolved_at or tx.now))
+    return [
+        Acknowledgement(row.at, row.actor_name, row.detail["comment"]) for row in tx.all(in_its_life.order_by(entry.at))
+    ]
 
 
 def acknowledge(tx: Tx, scope: Scope, settings: Settings, alert_id: str, comment: str | None = None) -> AlertView:
@@ -93,4 +121,4 @@ def _take(tx: Tx, scope: Scope, settings: Settings, before: Alert, step: Step) -
     if step.turn:
         store.save(tx, scope, [before], [step])
         audit.record(tx, scope, f"alert.{step.turn}", before.id, subject=before.subject.id, comment=step.alert.comment)
-    return with_url(facts_of(step.alert), settings)
+    return with_url(facts_of(step.alert), settings, scope.project)

@@ -40,7 +40,7 @@ def gather(tx: Tx, settings: Settings, project: str, channel: str) -> None:
     rows = tx.all(waiting.order_by(notices.c.key).limit(_MOST_AT_ONCE))
     # If the clock was put back, a later notice may be the one that is ripe.
     first_at = min((row.at for row in rows), default=0)
-    found = [Notice(row.key, row.event, row.at, with_url(AlertFacts(**row.item), settings)) for row in rows]
+    found = [Notice(row.key, row.event, row.at, with_url(AlertFacts(**row.item), settings, project)) for row in rows]
     found[:1] = [notice._replace(at=first_at) for notice in found[:1]]
     if digests := list(digests_of(found, channel_type, tx.now)):
         keys = outbox.enqueue(tx, scope, channel, [digest.notification for digest in digests])

@@ -69,6 +69,7 @@ class AlertFacts(View):
 
 class AlertView(AlertFacts):
     url: str
+    """Its page in the web app."""
 
 
 class AlertDetail(AlertView):
@@ -85,5 +86,5 @@ def facts_of(alert: Alert) -> AlertFacts:
     return AlertFacts(monitor=monitor, subject_kind=kind, subject_id=subject_id, name=name, **copied)
 
 
-def with_url(facts: AlertFacts, settings: Settings) -> AlertView:
-    return AlertView(**dict(facts), url=f"{settings.public_url}/api/alerts/{facts.id}")
+def with_url(facts: AlertFacts, settings: Settings, project: str) -> AlertView:
+    return AlertView(**dict(facts), url=settings.page_url(f"/alerts/{facts.id}", project))

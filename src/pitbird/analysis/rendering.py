@@ -23,7 +23,7 @@ class Entry:
 
 def as_text(analysis: Analysis) -> str:
     lines = [_title(analysis)]
-    for heading, entries in _sections(analysis).items():
+    for heading, entries in sections_of(analysis).items():
         lines += ["", heading]
         for entry in entries:
             lines.append(_wrapped(f"{entry.label}: {entry.text}" if entry.text else entry.label, 2))
@@ -33,7 +33,7 @@ def as_text(analysis: Analysis) -> str:
 
 def as_markdown(analysis: Analysis) -> str:
     blocks = [f"# {escape(_title(analysis))}", f"```mermaid\n{mermaid(analysis)}\n```"]
-    for heading, entries in _sections(analysis).items():
+    for heading, entries in sections_of(analysis).items():
         lines = []
         for entry in entries:
             lines.append(f"- **{escape(entry.label)}**" + (f": {escape(entry.text)}" if entry.text else ""))
@@ -52,7 +52,7 @@ def _title(analysis: Analysis) -> str:
     return f"{analysis.description.process}, {period}"
 
 
-def _sections(analysis: Analysis) -> dict[str, list[Entry]]:
+def sections_of(analysis: Analysis) -> dict[str, list[Entry]]:
     structure = {"Control structure": list(_structure(analysis.description))}
     weaknesses = [Entry(f"{one.kind} ({one.confidence})", one.text) for one in analysis.design]
     design = {"Design findings": weaknesses or [Entry("None")]}

@@ -2,19 +2,20 @@
 
 import json
 from base64 import b64encode
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from pitbird.canary.evidence import Check
 from pitbird.canary.summary import Run, change, format_seconds
-from pitbird.canary.verdict import SLOW_S, Severity, Verdict
+from pitbird.canary.verdict import SLOW_S, Alert, Severity, Verdict
 from pitbird.reports import markdown
 from pitbird.reports.page import render_page
 from pitbird.reports.plot import Marker, Series, Threshold, Tone, time_plot
 from pitbird.units import format_duration
 from pitbird.workspace import write_atomically
 
-_TONES: dict[str, Tone] = {
+TONES: dict[str, Tone] = {
     Verdict.HEALTHY: "good",
     Verdict.DEGRADED: "warn",
     Verdict.BROKEN: "bad",
@@ -29,12 +30,13 @@ _MOST_SUMMARY_ROWS = 30
 
 def write_report(run: Run) -> None:
     write_atomically(run.folder / "summary.json", json.dumps(run.summary(), indent=2) + "\n")
+    times = [(check.at_s, check.seen.seconds) for check in run.checks]
     page = render_page(
         Path(__file__).with_name("report.html"),
         run=run,
-        tones=_TONES,
-        plot=_latency_plot(run),
-        alerts=_grouped_alerts(run),
+        tones=TONES,
+        plot=latency_plot(times, run.baseline.average_s if run.baseline else None, run.judgement.alerts),
+        alerts=grouped_alerts(run.judgement.alerts),
         pictures=_pictures(run),
         seconds=format_seconds,
         change=change,
@@ -45,7 +47,7 @@ def write_report(run: Run) -> None:
 def write_step_summary(run: Run) -> None:
     advice = run.advice
     command = advice and (advice.command or advice.candidates_command)
-    alerts = _grouped_alerts(run)[:_MOST_SUMMARY_ROWS]
+    alerts = grouped_alerts(run.judgement.alerts)[:_MOST_SUMMARY_ROWS]
     markdown.append_step_summary(
         [
             f"## pitbird canary: {run.judgement.verdict}",
@@ -59,10 +61,10 @@ def write_step_summary(run: Run) -> None:
     )
 
 
-def _grouped_alerts(run: Run) -> list[tuple[str, str, str]]:
+def grouped_alerts(alerts: Sequence[Alert]) -> list[tuple[str, str, str]]:
     """Severity, message and the checks that raised it, the gravest first."""
     numbers: dict[tuple[Severity, str], list[int]] = {}
-    for alert in sorted(run.judgement.alerts, key=lambda alert: list(Severity).index(alert.severity)):
+    for alert in sorted(alerts, key=lambda alert: list(Severity).index(alert.severity)):
         numbers.setdefault((alert.severity, alert.message), []).append(alert.check)
     return [
         (severity, message, ", ".join(map(str, checks)) if len(checks) < 5 else f"{len(checks)}, from no. {checks[0]}")
@@ -70,16 +72,16 @@ def _grouped_alerts(run: Run) -> list[tuple[str, str, str]]:
     ]
 
 
-def _latency_plot(run: Run) -> str:
-    thresholds = [Threshold("baseline", run.baseline.average_s, "good")] if run.baseline else []
-    if max(run.times, default=0) > SLOW_S / 2:
+def latency_plot(times: Sequence[tuple[float, float | None]], baseline_s: float | None, alerts: Sequence[Alert]) -> str:
+    """`times` has each check's start and response time."""
+    thresholds = [] if baseline_s is None else [Threshold("baseline", baseline_s, "good")]
+    if any(seconds and seconds > SLOW_S / 2 for _, seconds in times):
         thresholds.append(Threshold("slow", SLOW_S, "warn"))
-    firsts = {alert.severity: alert.check for alert in reversed(run.judgement.alerts)}
+    firsts = {alert.severity: alert.check for alert in reversed(alerts)}
     markers = [
-        Marker(f"first {severity}", run.checks[number - 1].at_s, _TONES[severity])
-        for severity, number in firsts.items()
+        Marker(f"first {severity}", times[number - 1][0], TONES[severity]) for severity, number in firsts.items()
     ]
-    series = Series("Response time", [(check.at_s, check.seen.seconds) for check in run.checks])
+    series = Series("Response time", times)
     return time_plot("Response time of each check", [series], format_duration, thresholds, markers)
 
 

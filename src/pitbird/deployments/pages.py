@@ -11,6 +11,7 @@ from pitbird.db.database import AnyRow, Tx
 from pitbird.db.views import iso_time
 from pitbird.guard.alarms import at_stake
 from pitbird.guard.record import Record
+from pitbird.installation.settings import Settings
 from pitbird.notify.message import Notification
 from pitbird.units import format_duration
 
@@ -21,7 +22,7 @@ def is_worth_a_page(row: AnyRow, record: Record) -> bool:
     return row.status == "lost" and row.paged_at is None and has_deployed
 
 
-def page(tx: Tx, scope: Scope, row: AnyRow, record: Record) -> list[str]:
+def page(tx: Tx, scope: Scope, settings: Settings, row: AnyRow, record: Record) -> list[str]:
     """Returns the channels. The alert has none of its own, or people would hear of it twice."""
     existing = sorted(each.channel for each in tx.all(scope.select(queues, queues.c.channel)))
     channels = [each for each in existing if each in record.header.channels] or existing
@@ -31,13 +32,14 @@ def page(tx: Tx, scope: Scope, row: AnyRow, record: Record) -> list[str]:
     )
     subject = Subject("deployment", row.id, row.name, Policy())
     alerts.report(tx, scope, [Trouble(subject, Cause.GUARD, "critical", "lost", message, row.heard_at)])
-    guard = _summary(row) | {"cause": "heartbeat", "message": message, "by": "server"}
+    url = settings.page_url(f"/deploys/{row.id}", scope.project)
+    guard = _summary(row) | {"cause": "heartbeat", "message": message, "by": "server", "url": url}
     title = f"{_subject(row)}: the guard has gone silent"
     announce(
         tx,
         scope,
         channels,
-        Notification("guard.page", title, message, "critical", _incident(row), payload={"guard": guard}),
+        Notification("guard.page", title, f"{message}\n{url}", "critical", _incident(row), payload={"guard": guard}),
     )
     return channels
 

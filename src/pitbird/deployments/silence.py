@@ -13,6 +13,7 @@ from pitbird.db.database import Tx
 from pitbird.deployments import pages, store
 from pitbird.deployments.tables import deployments
 from pitbird.installation.parts import Installation
+from pitbird.installation.settings import Settings
 
 _EVERY_S, _STALL_S = 0.5, 5.0
 _MOST_AT_ONCE = 100
@@ -25,7 +26,7 @@ async def keep_attending(installation: Installation) -> None:
         if looked_at is None or monotonic() - looked_at > _STALL_S:
             await db.write(forgive)
         elif is_due:
-            await db.write(notice_silence)
+            await db.write(notice_silence, installation.settings)
         looked_at = monotonic()
         installation.vitals.beat("deployments", next_within=60)
         await asyncio.sleep(_EVERY_S)
@@ -37,7 +38,7 @@ def forgive(tx: Tx) -> None:
     tx.execute(waiting.values(due_at=tx.now + deployments.c.lease_s / 2, is_overdue=False))
 
 
-def notice_silence(tx: Tx) -> None:
+def notice_silence(tx: Tx, settings: Settings) -> None:
     c = deployments.c
     first = deployments.update().where(c.due_at <= tx.now, ~c.is_overdue)
     tx.execute(first.values(due_at=tx.now + c.lease_s / 2, is_overdue=True))
@@ -45,7 +46,7 @@ def notice_silence(tx: Tx) -> None:
         scope = system_scope(tx, row.project_id)
         lost = store.save(tx, scope, row, is_running=False, due_at=None)
         if lost.kind == "guard" and pages.is_worth_a_page(lost, record := store.outline(lost)):
-            store.save(tx, scope, lost, paged_at=tx.now, paged_channels=pages.page(tx, scope, lost, record))
+            store.save(tx, scope, lost, paged_at=tx.now, paged_channels=pages.page(tx, scope, settings, lost, record))
 
 
 def _any_due(tx: Tx) -> bool:

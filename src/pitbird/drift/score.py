@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
 from pitbird.drift.trace import Closed
 
 LOGIN_WEIGHT = 1.2
-CRITICAL_FROM, WARNING_FROM = 60, 20
+HIGHEST, CRITICAL_FROM, WARNING_FROM = 100, 60, 20
 
-Severity = Annotated[int, Field(ge=0, le=100)]
+Severity = Annotated[int, Field(ge=0, le=HIGHEST)]
 
 
 class Type(StrEnum):
@@ -42,10 +42,29 @@ class Drift(Closed):
     """The most severe first."""
 
 
+class Arithmetic(NamedTuple):
+    worst: int
+    weight: float
+
+    @property
+    def weighted(self) -> int:
+        return round(self.worst * self.weight)
+
+    @property
+    def severity(self) -> int:
+        return min(HIGHEST, self.weighted)
+
+
 def score(findings: Iterable[Finding], *, is_login: bool) -> Drift:
     ranked = tuple(sorted(findings, key=lambda finding: -finding.severity))
-    severity = min(100, round(ranked[0].severity * (LOGIN_WEIGHT if is_login else 1))) if ranked else 0
+    severity = Arithmetic(ranked[0].severity if ranked else 0, LOGIN_WEIGHT if is_login else 1).severity
     level = (
         Level.CRITICAL if severity >= CRITICAL_FROM else Level.WARNING if severity >= WARNING_FROM else Level.HEALTHY
     )
     return Drift(severity=severity, level=level, findings=ranked)
+
+
+def arithmetic_of(drift: Drift) -> Arithmetic:
+    """The weight is told from the result, since the flow's kind may have been edited after the run."""
+    plain = Arithmetic(drift.findings[0].severity if drift.findings else 0, 1)
+    return plain if plain.severity == drift.severity else plain._replace(weight=LOGIN_WEIGHT)

@@ -38,18 +38,32 @@ class Fact(NamedTuple):
     note: str = ""
 
 
+class Exhibits(NamedTuple):
+    """What takes a whole record, with its readings."""
+
+    facts: list[Fact]
+    errors: Markup
+    latency: Markup | None
+    feeds: list[tuple[str, ...]]
+    feed_heads: tuple[str, ...] = _FEED_HEADS
+
+
+def exhibits_of(record: Record) -> Exhibits:
+    return Exhibits(list(_facts(record)), _error_plot(record), _latency_plot(record), list(_feed_rows(record)))
+
+
+def notes_of(record: Record) -> list[str]:
+    regression = record.finished and record.finished.regression
+    notes = [f"Worse than before, though under the limits: {regression}."] if regression else []
+    return notes if record.header.has_control else [*notes, _NO_CONTROL]
+
+
 def write_reports(watch: Watch, outcome: Outcome, reason: str) -> Path:
     record = watch.file.read()
-    header, finished, acted = record.header, record.finished, record.last(events.Acted)
+    header, acted, shown = record.header, record.last(events.Acted), exhibits_of(record)
     headline = HEADLINES[outcome] + (" (dry run)" if header.dry_run else "")
     subject = header.guard + (f", release {header.release}" if header.release else "")
-    notes = (
-        [f"Worse than before, though under the limits: {finished.regression}."]
-        if finished and finished.regression
-        else []
-    )
-    notes += [] if header.has_control else [_NO_CONTROL]
-    feeds, timeline = list(_feed_rows(record)), list(_timeline(record))
+    notes, timeline = notes_of(record), list(timeline_of(record))
     page = render_page(
         _TEMPLATE,
         tone=_TONES[outcome],
@@ -58,11 +72,7 @@ def write_reports(watch: Watch, outcome: Outcome, reason: str) -> Path:
         reason=sentence(reason),
         notes=notes,
         started=spell_time(header.at),
-        facts=list(_facts(record)),
-        errors=_error_plot(record),
-        latency=_latency_plot(record),
-        feed_heads=_FEED_HEADS,
-        feeds=feeds,
+        **shown._asdict(),
         timeline=timeline,
         output=acted.output if acted else "",
     )
@@ -73,7 +83,7 @@ def write_reports(watch: Watch, outcome: Outcome, reason: str) -> Path:
             markdown.escape(subject),
             markdown.escape(sentence(reason)),
             markdown.bullets(notes),
-            markdown.table(_FEED_HEADS, feeds),
+            markdown.table(shown.feed_heads, shown.feeds),
             markdown.table(("Time", "By", "Event"), timeline),
         ]
     )
@@ -124,7 +134,7 @@ def _feed_rows(record: Record) -> Iterator[tuple[str, ...]]:
         )
 
 
-def _timeline(record: Record) -> Iterator[tuple[str, str, str]]:
+def timeline_of(record: Record) -> Iterator[tuple[str, str, str]]:
     zero = _zero(record)
     for event in record.events:
         if text := describe(event, record.header):
@@ -168,7 +178,7 @@ def _pooled(record: Record, name: str, side: str) -> Iterator[tuple[float, Block
             yield reading.at - zero, None
             continue
         pool = block
-        for at, before in reversed(earlier):
+        for at, before in reversed(earlier[-_POOLED_REQUESTS:]):
             if pool.requests >= _POOLED_REQUESTS or reading.at - at >= _POOLED_S or block.errors > 1:
                 break
             pool += before

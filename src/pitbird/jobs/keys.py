@@ -69,7 +69,7 @@ class Triggered(View):
     id: str
     state: State
     url: str
-    """Of the run. Reading it takes a token."""
+    """The run's page in the web app, for those who are signed in."""
 
 
 def create(tx: Tx, scope: Scope, job_id: str, wanted: KeyRequest) -> NewKey:
@@ -131,7 +131,7 @@ def trigger(tx: Tx, settings: Settings, secret: str, job_id: str) -> Triggered:
     uses = _uses_this_minute(key, tx.now) + 1
     tx.execute(scope.update(trigger_keys).where(_key.id == key.id).values(last_used_at=tx.now, uses=uses))
     run = runs.request(tx, scope, settings, job, "key")
-    return Triggered(id=run.id, state=run.state, url=f"{settings.public_url}/api/runs/{run.id}")
+    return Triggered(id=run.id, state=run.state, url=settings.page_url(f"/runs/{run.id}", scope.project))
 
 
 def prune(tx: Tx, settings: Settings) -> bool:

@@ -12,6 +12,7 @@ from pitbird.db.database import AnyRow, Tx
 from pitbird.db.paging import Page, PageRequest
 from pitbird.drift.baselines import Baseline
 from pitbird.drift.score import Drift, score
+from pitbird.drift.trace import Trace
 from pitbird.errors import ConflictError, InputError, NotFoundError
 from pitbird.fields import Model
 from pitbird.installation.settings import Settings
@@ -86,9 +87,8 @@ def promote(tx: Tx, scope: Scope, plan_id: str, run_id: str | None) -> BaselineV
     plan = get(tx, scope, plan_id)
     last = runs.latest_finished(tx, scope, [plan.key]).get(plan.key)
     run = _passing(plan, runs.get(tx, scope, run_id) if run_id else last)
-    trace = runs.keep_trace(tx, scope, run.id)
-    if not trace or trace.definition != _definition(Supplies(tx, scope), plan):
-        raise ConflictError("The flow was edited after this run. Trigger it, and promote that run.", code="outdated")
+    runs.keep(tx, scope, run.id)
+    trace = _trace_to_promote(tx, scope, plan, run)
     present = baselines.latest(tx, scope, [plan.key]).get(plan.key)
     if earlier := baselines.of_run(tx, scope, plan, run.id):
         if present and present.version != earlier.version:
@@ -99,6 +99,22 @@ def promote(tx: Tx, scope: Scope, plan_id: str, run_id: str | None) -> BaselineV
     if last and last.id != run.id:  # The app may have changed since.
         store.ask_for_looks(tx, {plan.key: tx.now})
     return BaselineView.model_validate(baselines.of_run(tx, scope, plan, run.id))
+
+
+def can_promote(tx: Tx, scope: Scope, plan: Resource, run: RunView) -> bool:
+    """Whether `promote` would make a new version of it."""
+    try:
+        _trace_to_promote(tx, scope, plan, _passing(plan, run))
+    except (ConflictError, InputError):
+        return False
+    return not (plan.archived_at or baselines.of_run(tx, scope, plan, run.id))
+
+
+def _trace_to_promote(tx: Tx, scope: Scope, plan: Resource, run: RunView) -> Trace:
+    trace = runs.trace_of(tx, scope, run.id)
+    if not trace or trace.definition != _definition(Supplies(tx, scope), plan):
+        raise ConflictError("The flow was edited after this run. Trigger it, and promote that run.", code="outdated")
+    return trace
 
 
 def _passing(plan: Resource, run: RunView | None) -> RunView:

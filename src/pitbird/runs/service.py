@@ -1,5 +1,6 @@
 """Queues, reads and cancels runs, of any kind of resource."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -18,6 +19,7 @@ from pitbird.projects import resources as stored_resources
 from pitbird.projects.events import emit
 from pitbird.projects.kinds import Resource, listed
 from pitbird.projects.tables import resources
+from pitbird.reasons import Reason, Status
 from pitbird.runs.ending import QUEUE, about, withdraw
 from pitbird.runs.events import RunQueued
 from pitbird.runs.tables import run_results, runs
@@ -32,6 +34,7 @@ class RunFilters(PageRequest):
     """Such as `monitor`."""
     resource_id: Annotated[str, Field(max_length=200)] | None = None
     state: State | None = None
+    status: Status | None = None
 
 
 class RunRequest(Model):
@@ -95,7 +98,7 @@ def get(tx: Tx, scope: Scope, run_id: str) -> RunView:
     return views_of(tx, scope, [_row(tx, scope, run_id)])[0]
 
 
-def list_page(tx: Tx, scope: Scope, filters: RunFilters) -> Page[RunView]:
+def list_page(tx: Tx, scope: Scope, filters: RunFilters, *, with_results: bool = True) -> Page[RunView]:
     """The newest first."""
     scope.require("run:view")
     query = scope.select(runs)
@@ -106,8 +109,10 @@ def list_page(tx: Tx, scope: Scope, filters: RunFilters) -> Page[RunView]:
         query = query.where(runs.c.resource.in_(named))
     if filters.state:
         query = query.where(runs.c.state == filters.state)
+    if filters.status:
+        query = query.where(runs.c.reason.in_([reason for reason in Reason if reason.status == filters.status]))
     rows, cursor = fetch_page(tx, query, runs.c.key, filters, newest_first=True)
-    return Page(items=views_of(tx, scope, rows), next=cursor)
+    return Page(items=_views(tx, scope, rows, with_results), next=cursor)
 
 
 def latest_finished(tx: Tx, scope: Scope, keys: list[int], *, with_results: bool = True) -> dict[int, RunView]:
@@ -117,8 +122,7 @@ def latest_finished(tx: Tx, scope: Scope, keys: list[int], *, with_results: bool
     newest = other.select().with_only_columns(other.c.key).where(*its_own).order_by(other.c.key.desc()).limit(1)
     for_each = scope.select(resources, newest.scalar_subquery()).where(resources.c.key.in_(keys))
     rows = tx.all(scope.select(runs).where(runs.c.key.in_(for_each)))
-    views = views_of(tx, scope, rows) if with_results else [view_of(row, []) for row in rows]
-    return dict(zip((row.resource for row in rows), views, strict=True))
+    return dict(zip((row.resource for row in rows), _views(tx, scope, rows, with_results), strict=True))
 
 
 def cancel(tx: Tx, scope: Scope, run_id: str) -> RunView:
@@ -132,11 +136,20 @@ def cancel(tx: Tx, scope: Scope, run_id: str) -> RunView:
     return get(tx, scope, run_id)
 
 
-def keep_trace(tx: Tx, scope: Scope, run_id: str) -> Trace | None:
-    """What the run's flow met. The run is never pruned after this."""
-    key = tx.scalar(scope.update(runs).where(runs.c.id == run_id).values(is_kept=True).returning(runs.c.key))
+def keep(tx: Tx, scope: Scope, run_id: str) -> None:
+    """The run is never pruned after this."""
+    tx.execute(scope.update(runs).where(runs.c.id == run_id).values(is_kept=True))
+
+
+def trace_of(tx: Tx, scope: Scope, run_id: str) -> Trace | None:
+    """What the run's flow met."""
+    key = scope.select(runs, runs.c.key).where(runs.c.id == run_id).scalar_subquery()
     stored = tx.scalar(scope.select(run_results, run_results.c.trace).where(run_results.c.run == key))
     return unpack(stored) if stored else None
+
+
+def _views(tx: Tx, scope: Scope, rows: Sequence[AnyRow], with_results: bool) -> list[RunView]:
+    return views_of(tx, scope, rows) if with_results else [view_of(row, []) for row in rows]
 
 
 def _row(tx: Tx, scope: Scope, run_id: str) -> AnyRow:

@@ -17,6 +17,8 @@ PAGES = [
     "overview",
     "monitor",
     "alerts",
+    "canaries",
+    "deploys",
     "editors",
     "doors",
     "settings",

@@ -101,8 +101,9 @@ addEventListener("stale", refresh);
 addEventListener("pagehide", disconnect);
 addEventListener("pageshow", ({ persisted }) => persisted && (connect(), refresh()));
 document.addEventListener("visibilitychange", () => (connect(), refresh()));
-const periods = parts().map((part) => Number(part.dataset.every)).filter(Boolean);
-if (periods.length) setInterval(refresh, Math.min(...periods) * 1000);
+// A part's period may come and go with what it shows.
+let ticks = 0;
+setInterval(() => ++ticks % Math.min(...parts().map((part) => Number(part.dataset.every) || Infinity)) || refresh(), 1000);
 // A link from an alert names its project, and the pages that follow should be of that project too.
 if (new URLSearchParams(location.search).has("project")) call("PUT", "/api/session/project", { project });
 document.querySelector("#sections [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
