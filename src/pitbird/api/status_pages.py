@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query, Response, UploadFile
 
 from pitbird.api.calls import Caller
-from pitbird.api.resources import resource_routes, with_etag
+from pitbird.api.resources import IfMatch, resource_routes, with_etag
 from pitbird.db.paging import Page, PageRequest
 from pitbird.projects.kinds import ResourceView
 from pitbird.schema.status_pages import MAX_LOGO_SIZE
@@ -19,9 +19,11 @@ router = resource_routes(STATUS_PAGE)
 
 
 @router.put("/{id}/logo", response_model=StatusPageView)
-async def upload_status_page_logo(call: Caller, response: Response, id: str, file: UploadFile) -> ResourceView:
+async def upload_status_page_logo(
+    call: Caller, response: Response, id: str, file: UploadFile, if_match: IfMatch = None
+) -> ResourceView:
     content = await file.read(MAX_LOGO_SIZE + 1)
-    return with_etag(response, await call.write(upload_logo, call.installation.settings, id, content))
+    return with_etag(response, await call.write(upload_logo, call.installation.settings, id, content, if_match))
 
 
 @router.post("/{id}/domain/verify")

@@ -27,10 +27,11 @@ _READY = (
 @click.command()
 @click.argument("url")
 @file_option
-@click.option("--id", "flow_id", help="The new monitor's id.  [default: login or flow, numbered if it is taken]")
+@click.option("--id", "flow_id", help="The flow's id.  [default: login or flow, numbered if it is taken]")
+@click.option("--test", "as_test", is_flag=True, help="Write a test, which has no schedule, and not a monitor.")
 @click.option("--insecure", is_flag=True, help="Accept any certificate, now and when the flow runs.")
 @json_option
-def command(url: str, file: Path, flow_id: str | None, insecure: bool, as_json: bool) -> int:
+def command(url: str, file: Path, flow_id: str | None, as_test: bool, insecure: bool, as_json: bool) -> int:
     """Open URL in a browser, and add the flow that you click through to the manifest.
 
     Passwords and one-time codes are written as references. Close the window, or press Ctrl-C, to finish.
@@ -42,10 +43,10 @@ def command(url: str, file: Path, flow_id: str | None, insecure: bool, as_json: 
     from pitbird.recorder.window import record
 
     def keep(recording: Recording) -> None:
-        draft = draft_of(recording, flow_id, ids=ids_in(file), names=words_in(file), insecure=insecure)
+        draft = draft_of(recording, flow_id, ids=ids_in(file), names=words_in(file), insecure=insecure, as_test=as_test)
         if not draft:
             raise CannotTellError("Nothing was recorded, so nothing was written.", code="nothing_recorded")
-        _save(draft, file, as_json)
+        _save(draft, file, "tests" if as_test else "monitors", as_json)
 
     ended_by = asyncio.run(record(address, insecure=insecure, on_ready=lambda: notice(_READY), keep=keep))
     # Ctrl-C is one of the two ordinary ways to finish.
@@ -61,11 +62,11 @@ def _address(given: str) -> str:
     return address if url.credentials else url.text + url.fragment
 
 
-def _save(draft: Draft, file: Path, as_json: bool) -> None:
+def _save(draft: Draft, file: Path, under: str, as_json: bool) -> None:
     try:
-        saved = save(file, draft.id, draft.monitor)
+        saved = save(file, draft.id, draft.monitor, under)
     except OSError as error:
-        manifest = new_manifest({draft.id: draft.monitor})
+        manifest = new_manifest({draft.id: draft.monitor}, under)
         message = f"Cannot write {file}, or beside it: {error.strerror}. This is the recording:\n\n{manifest}"
         raise CannotTellError(message, code="not_written") from None
     warnings = [f"{file} was left alone: {saved.refusal}."] * bool(saved.refusal) + draft.warnings

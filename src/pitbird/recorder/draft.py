@@ -33,6 +33,7 @@ def draft_of(
     ids: Collection[str] = (),
     names: Collection[str] = (),
     insecure: bool = False,
+    as_test: bool = False,
 ) -> Draft | None:
     """None if the person did nothing. `ids` and `names` are those that the manifest uses already."""
     everything = list(recording.steps.values())
@@ -54,6 +55,11 @@ def draft_of(
     outcome = None if reason else writer.outcome(steps)
     # Without proof the flow must not pass, so it waits for a variable that only a person can set.
     flow["outcomes"] = [outcome or {"text": variables.reference("SUCCESS_TEXT")}]
+    remedy = (
+        "The test cannot pass until you write one under `outcomes`."
+        if as_test
+        else "The monitor is paused. Write one under `outcomes` and remove `paused`."
+    )
     warnings = {
         "A sign-in attempt that had to be repeated was left out.": len(wanted) < len(attempted),
         "A step was left out, because a flow cannot find its element.": len(steps) < len(wanted),
@@ -61,9 +67,10 @@ def draft_of(
         "A file upload was left out: flows cannot upload files.": recording.has_upload,
         f"A flow takes at most {MOST_STEPS} steps. Remove some, or split it.": len(steps) > MOST_STEPS,
         f"No outcome was found that proves success: {reason or 'the last page shows nothing new that will stay'}. "
-        "The monitor is paused. Write one under `outcomes` and remove `paused`.": not outcome,
+        + remedy: not outcome,
     }
-    monitor = {"every": "10m", **({} if outcome else {"paused": True}), "flow": flow}
+    schedule = {} if as_test else {"every": "10m", **({} if outcome else {"paused": True})}
+    monitor = {**schedule, "flow": flow}
     return Draft(
         flow_id, monitor, variables.meanings, bool(outcome), [text for text, holds in warnings.items() if holds]
     )

@@ -1,4 +1,4 @@
-"""Adds a monitor to a manifest's text, and changes nothing that is there."""
+"""Adds a monitor or a test to a manifest's text, and changes nothing that is there."""
 
 import json
 import re
@@ -12,32 +12,32 @@ from pitbird.recorder.spelling import yaml_lines
 _BOM = "\ufeff"
 
 
-def new_manifest(monitors: dict[str, Any], *, as_json: bool = False) -> str:
+def new_manifest(monitors: dict[str, Any], under: str = "monitors", *, as_json: bool = False) -> str:
     if as_json:
-        return json.dumps({"version": 1, "monitors": monitors}, indent=2, ensure_ascii=False) + "\n"
-    return "version: 1\n\n" + _block({"monitors": monitors})
+        return json.dumps({"version": 1, under: monitors}, indent=2, ensure_ascii=False) + "\n"
+    return "version: 1\n\n" + _block({under: monitors})
 
 
-def with_monitors(text: str, monitors: dict[str, Any]) -> str:
+def with_monitors(text: str, monitors: dict[str, Any], under: str = "monitors") -> str:
     """A good guess, which the caller must read back. Raises ValueError or a YAMLError where there is none."""
     body = text.removeprefix(_BOM)
-    position, addition = _addition(body, monitors)
+    position, addition = _addition(body, monitors, under)
     if "\r\n" in body:
         addition = addition.replace("\n", "\r\n")
     return text[: len(text) - len(body)] + body[:position] + addition + body[position:]
 
 
-def _addition(text: str, monitors: dict[str, Any]) -> tuple[int, str]:
+def _addition(text: str, monitors: dict[str, Any], under: str) -> tuple[int, str]:
     root = yaml.compose(text, yaml.CBaseLoader)
     if root is None:
-        return _after(text, len(text), new_manifest(monitors))
+        return _after(text, len(text), new_manifest(monitors, under))
     if not isinstance(root, yaml.MappingNode):
         raise ValueError("not a map")
-    key, section = next((entry for entry in root.value if entry[0].value == "monitors"), (None, None))
+    key, section = next((entry for entry in root.value if entry[0].value == under), (None, None))
     if key is None:
         if root.flow_style:
-            return _in_braces(text, root, {"monitors": monitors})
-        return _after(text, root.end_mark.index, "\n" + indent(_block({"monitors": monitors}), _margin(root)))
+            return _in_braces(text, root, {under: monitors})
+        return _after(text, root.end_mark.index, "\n" + indent(_block({under: monitors}), _margin(root)))
     assert section
     if isinstance(section, yaml.MappingNode) and section.flow_style:
         return _in_braces(text, section, monitors)

@@ -16,6 +16,9 @@ from pitbird.fields import as_json
 from pitbird.recorder.insertion import new_manifest, with_monitors
 from pitbird.schema.document import Document
 from pitbird.schema.manifest import load_manifest
+from pitbird.schema.sources import Sources
+
+_CHECKS = ("monitors", "tests")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,11 +47,10 @@ def require_writable(path: Path, flow_id: str | None) -> None:
 
 def ids_in(path: Path) -> set[str]:
     try:
-        data = Document(path).data
+        data = Sources(path, _CHECKS).data
     except InputError:
         return set()
-    sections = (data.get(section) for section in ("monitors", "tests")) if isinstance(data, dict) else ()
-    return {key for section in sections if isinstance(section, dict) for key in section}
+    return {key for section in _CHECKS for key in data[section]}
 
 
 def words_in(path: Path) -> set[str]:
@@ -59,22 +61,22 @@ def words_in(path: Path) -> set[str]:
         return set()
 
 
-def save(path: Path, flow_id: str, monitor: dict[str, Any]) -> Saved:
+def save(path: Path, flow_id: str, monitor: dict[str, Any], under: str = "monitors") -> Saved:
     """Raises OSError if the folder takes no file at all."""
     monitors = {flow_id: monitor}
     try:
         if not path.exists():
-            _create(path, new_manifest(monitors, as_json=path.suffix.lower() == ".json"))
+            _create(path, new_manifest(monitors, under, as_json=path.suffix.lower() == ".json"))
         elif flow_id in ids_in(path):
-            return _beside(path, monitors, f"it has a check {flow_id!r} by now")
+            return _beside(path, monitors, under, f"it has a check {flow_id!r} by now")
         else:
-            _extend(path, monitors)
+            _extend(path, monitors, under)
     except InputError as error:
-        return _beside(path, monitors, f"it is not valid ({error.message.splitlines()[0]})")
+        return _beside(path, monitors, under, f"it is not valid ({error.message.splitlines()[0]})")
     except (ValueError, yaml.YAMLError):
-        return _beside(path, monitors, "the flow cannot be added without changing what is there")
+        return _beside(path, monitors, under, "the flow cannot be added without changing what is there")
     except OSError as error:
-        return _beside(path, monitors, f"it cannot be written ({error.strerror})")
+        return _beside(path, monitors, under, f"it cannot be written ({error.strerror})")
     return Saved(path)
 
 
@@ -83,20 +85,20 @@ def _create(path: Path, text: str) -> None:
         file.write(text)
 
 
-def _beside(path: Path, monitors: dict[str, Any], refusal: str) -> Saved:
+def _beside(path: Path, monitors: dict[str, Any], under: str, refusal: str) -> Saved:
     stem = f"{path.stem}.{next(iter(monitors))}"
     paths = (path.with_name(f"{stem}{f'-{number}' if number > 1 else ''}.yaml") for number in count(1))
     free = next(one for one in paths if not one.exists())
-    _create(free, new_manifest(monitors))
+    _create(free, new_manifest(monitors, under))
     return Saved(free, refusal)
 
 
-def _extend(path: Path, monitors: dict[str, Any]) -> None:
+def _extend(path: Path, monitors: dict[str, Any], under: str) -> None:
     """The new text replaces the old only once it has been read back as the old with the monitor added."""
     old = Document(path).data
     if old is not None:
         load_manifest(path)
-    text = with_monitors(path.read_bytes().decode(), monitors)
+    text = with_monitors(path.read_bytes().decode(), monitors, under)
     real = path.resolve()
     with tempfile.TemporaryDirectory(dir=real.parent, prefix=".pitbird-") as folder:
         trial = Path(folder, path.name)
@@ -105,7 +107,7 @@ def _extend(path: Path, monitors: dict[str, Any]) -> None:
             file.flush()
             os.fsync(file.fileno())
         old = {"version": 1} if old is None else as_json(old)
-        if _read_back(trial) != old | {"monitors": (old.get("monitors") or {}) | monitors}:
+        if _read_back(trial) != old | {under: (old.get(under) or {}) | monitors}:
             raise ValueError("reads back as something else")
         shutil.copymode(real, trial)
         trial.replace(real)

@@ -10,7 +10,7 @@ from pitbird.reasons import Status
 Coverage = Literal["covered", "failing", "missing"]
 
 _NEVER_RUN = "it has never been run"
-_OUTDATED = "it has changed since its last run"
+OUTDATED = "it has changed since its last run"
 
 
 class Evidence(View):
@@ -27,7 +27,7 @@ class Evidence(View):
 def evidence_of(test_id: str, latest: LatestResult | None) -> Evidence:
     if not latest:
         return Evidence(id=test_id, status=Status.UNKNOWN, run=None, at=None, message=_NEVER_RUN)
-    status, message = (Status.UNKNOWN, _OUTDATED) if latest.outdated else (latest.status, latest.message)
+    status, message = (Status.UNKNOWN, OUTDATED) if latest.outdated else (latest.status, latest.message)
     return Evidence(id=test_id, status=status, run=latest.run, at=latest.at, message=message)
 
 

@@ -1,6 +1,6 @@
 """The kind `requirement`."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -36,12 +36,23 @@ class RequirementFilters(TaggedFilters):
         clauses = super().clauses(tx, scope)
         if not self.coverage:
             return clauses
-        of_this_kind = scope.select(resources, resources.c.key).where(resources.c.kind == REQUIREMENT.name)
-        active = [key for (key,) in tx.all(of_this_kind.where(resources.c.archived_at.is_(None)))]
-        coverages = {key: coverage_of(evidence) for key, evidence in _evidence(tx, scope, active).items()}
+        coverages = _coverages(tx, scope, resources.c.archived_at.is_(None))
         if self.coverage == "missing":  # Archived ones are too, and there may be any number of those.
             return [*clauses, resources.c.key.not_in([key for key, its in coverages.items() if its != "missing"])]
         return [*clauses, resources.c.key.in_([key for key, its in coverages.items() if its == self.coverage])]
+
+
+def count_by_coverage(tx: Tx, scope: Scope, filters: RequirementFilters) -> Counter[Coverage]:
+    """Of those that pass the other filters."""
+    scope.require("requirement:view")
+    return Counter(_coverages(tx, scope, *TaggedFilters.clauses(filters, tx, scope)).values())
+
+
+def _coverages(tx: Tx, scope: Scope, *which: ColumnElement[bool]) -> dict[int, Coverage]:
+    query = scope.select(resources, resources.c.key).where(resources.c.kind == REQUIREMENT.name, *which)
+    keys = [key for (key,) in tx.all(query)]
+    evidence = _evidence(tx, scope, keys)
+    return {key: coverage_of(evidence[key]) for key in keys}
 
 
 def _evidence(tx: Tx, scope: Scope, keys: Sequence[int]) -> dict[int, list[Evidence]]:

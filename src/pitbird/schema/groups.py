@@ -1,12 +1,20 @@
 """Sections that group checks. They are for a server: no local command acts on them."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from pitbird.checks.served import Cron, Timezone
+from pitbird.egress.urls import parse_url
 from pitbird.fields import Model, PositiveDuration, Text, Texts
 from pitbird.schema.monitors import Escalation
+
+
+def _start(url: str) -> str:
+    """Every member reads it, and pastes it into a shell."""
+    if parse_url(url).credentials or "${" in url or not url.isprintable():
+        raise ValueError("expected a plain address, without a password or a reference")
+    return url.strip()
 
 
 class Job(Model):
@@ -39,6 +47,10 @@ class Requirement(Model):
     """For people."""
     description: Text | None = None
     """What must work, in full."""
+    kind: Literal["browser"] | None = None
+    """`browser` if it is about what a person does in one. While it has no test, the web app offers the recorder."""
+    url: Annotated[str, Field(max_length=2000), AfterValidator(_start)] | None = None
+    """The page on which that recording starts."""
     tests: Texts = ()
     """Ids under `tests`."""
     tags: Texts = ()

@@ -32,14 +32,16 @@ class StatusPageView(ResourceView):
     """Confirmed ones."""
 
 
-def upload_logo(tx: Tx, scope: Scope, settings: Settings, page_id: str, content: bytes) -> ResourceView:
+def upload_logo(
+    tx: Tx, scope: Scope, settings: Settings, page_id: str, content: bytes, if_match: str | None = None
+) -> ResourceView:
     """An edit of the definition's `logo`, so that there is one truth."""
     scope.require("status_page:update")
     try:
         logo = Image.of(content)
     except ValueError as error:
         raise InputError(f"The logo {error}.", code="invalid") from None
-    return editing.patch(tx, scope, settings, STATUS_PAGE, page_id, {"logo": logo.url})
+    return editing.save(tx, scope, settings, editing.Edit("patch", STATUS_PAGE, page_id, {"logo": logo.url}, if_match))
 
 
 def can_send_mail(tx: Tx, scope: Scope, channel_id: str | None) -> bool:

@@ -119,7 +119,7 @@ def _components(
     if not (past and past[:2] == (revision, today) and 0 <= tx.now - past.read_at < _PAST_HOLDS_FOR_S):
         past = Past(revision, today, tx.now, history.spent(tx, keys, states, calendar.edges[:-1]))
     since_midnight, components = history.spent(tx, keys, states, calendar.edges[-2:]), []
-    for name, its_id in zip(keys, _ids_of(list(keys)), strict=True):
+    for name, its_id in zip(keys, component_ids(list(keys)), strict=True):
         own = [incident for incident in reported if name in incident.components]
         impacts = [LEVEL_OF_IMPACT[incident.impact] for incident in own if not incident.resolved_at]
         status = worst([*impacts, *(states[key].shown(tx.now) for key in keys[name])])
@@ -139,7 +139,7 @@ def _days(calendar: _Calendar, spent: list[Spent], reported: Sequence[AnyRow], s
         yield Day(date=day.isoformat(), status=status, down_seconds=-(-times.down // 1000), has_data=has_data)
 
 
-def _ids_of(names: list[str]) -> list[str]:
+def component_ids(names: list[str]) -> list[str]:
     ids: list[str] = []
     for name in names:
         made = stem = sites.slug_of(name) or "component"

@@ -20,6 +20,8 @@ PAGES = [
     "canaries",
     "deploys",
     "editors",
+    "suites",
+    "status_pages",
     "doors",
     "settings",
 ]

@@ -1,0 +1,33 @@
+// The components of a status page, in order.
+import { READERS } from "../forms.js";
+import { chosenIn, move, start } from "./chooser.js";
+
+const list = document.getElementById("components"), adder = document.getElementById("add-component");
+const nameIn = (card) => card.querySelector("[data-name]");
+
+// An object would put a name such as "2024" first.
+READERS.components = () => {
+  const entries = [...list.children].map((card) => [nameIn(card).value.trim(), chosenIn(card)]);
+  return new Proxy(Object.fromEntries(entries), { ownKeys: () => entries.map(([name]) => name) });
+};
+
+function refuseTwins() {
+  const fields = [...list.children].map(nameIn), names = fields.map((field) => field.value.trim());
+  fields.forEach((field, at) => field.setCustomValidity(names.indexOf(names[at]) < at ? "Another component has this name." : ""));
+}
+
+list.addEventListener("input", refuseTwins);
+list.addEventListener("click", ({ target }) => {
+  if (!target.matches(".whole")) return;
+  const card = target.closest(".component");
+  if (target.dataset.move) return move(card, Number(target.dataset.move));
+  card.remove();
+  adder.focus();
+  refuseTwins();
+});
+adder.addEventListener("click", () => {
+  list.append(document.getElementById("new-component").content.cloneNode(true));
+  start(list.lastElementChild.querySelector(".chooser"));
+  nameIn(list.lastElementChild).focus();
+});
+for (const chooser of list.querySelectorAll(".chooser")) start(chooser, { offersAtOnce: list.children.length === 1 });
