@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from pitbird.drills.defects import Defect, DefectClass
-from pitbird.drills.seeders import second_spelling
+from pitbird.drills.seeders import bypass_flag, defensive_check, dropped_entry, hollow_test, second_spelling
 from pitbird.drills.seeders.languages import is_test
 from pitbird.drills.seeders.runners import single_test_command
 from pitbird.drills.seeders.source import Seed, Source, read
@@ -13,7 +13,11 @@ from pitbird.drills.seeders.source import Seed, Source, read
 __all__ = ["defects_in", "is_test", "single_test_command"]
 
 _SEEDERS: dict[DefectClass, Callable[[Source, random.Random], Iterator[Seed]]] = {
+    DefectClass.HOLLOW_TEST: hollow_test.seeds,
+    DefectClass.DROPPED_ENTRY: dropped_entry.seeds,
+    DefectClass.BYPASS_FLAG: bypass_flag.seeds,
     DefectClass.SECOND_SPELLING: second_spelling.seeds,
+    DefectClass.DEFENSIVE_CHECK: defensive_check.seeds,
 }
 
 
@@ -24,9 +28,7 @@ def defects_in(
     found = [
         (path, source, seed)
         for path in sorted(touched)
-        if kind in _SEEDERS
-        and is_test(path) == (kind is DefectClass.HOLLOW_TEST)
-        and (source := read(root / path, touched[path]))
+        if is_test(path) == (kind is DefectClass.HOLLOW_TEST) and (source := read(root / path, touched[path]))
         for seed in _SEEDERS[kind](source, rng)
     ]
     rng.shuffle(found)

@@ -11,7 +11,7 @@ from pathlib import Path
 from ast_grep_py import SgNode, SgRoot
 
 from pitbird.drills.seeders.languages import GO, GRAMMARS
-from pitbird.drills.seeders.trees import enclosing, end, every, field, start
+from pitbird.drills.seeders.trees import enclosing, end, every, field, mentions, start, within
 
 LARGEST_FILE = 500_000
 _GENERATED = re.compile(rb"DO NOT EDIT|@generated")
@@ -124,6 +124,31 @@ class Source:
         for edit in sorted(edits, key=lambda edit: edit.start, reverse=True):
             text = text[: edit.start] + edit.text + text[edit.end :]
         return text
+
+    def orphans(self, edits: Sequence[Edit]) -> bool:
+        """Whether edits take away the last use of an import or a variable, which Go and most linters refuse."""
+        for edit in edits:
+            for name in set(re.findall(r"(?<![\w.$])[A-Za-z_$][\w$]*", self.text[edit.start : edit.end])):
+                uses = self.names.get(name, [])
+                gone = [use for use in uses if any(each.start <= start(use) < each.end for each in edits)]
+                if gone and not any(mentions(each.text, name) for each in edits) and self._is_last(name, gone):
+                    return True
+        return False
+
+    def _is_last(self, name: str, gone: list[SgNode]) -> bool:
+        places = set(map(start, gone))
+        left = [use for use in self.names[name] if start(use) not in places]
+        for function in (node for node in gone[0].ancestors() if node.kind() in self.language.functions):
+            local = [use for use in left if within(use, function)]
+            if declared := [use for use in local if self._declares(use)]:
+                return len(declared) == len(local) or start(declared[-1]) == start(local[-1])
+        imports = [use for use in left if any("import" in outer.kind() for outer in use.ancestors())]
+        imported = imports or (self.language is GO and re.search(rf'["/]{re.escape(name)}"\n', self.text))
+        return bool(imported) and len(imports) == len(left)
+
+    def _declares(self, use: SgNode) -> bool:
+        binding = enclosing(use, *self.language.bindings, "range_clause", "assignment_statement")
+        return binding is not None and within(use, binding.field("left") or binding.field("name"))
 
     def parses(self, text: str) -> bool:
         """A grammar lags behind its language, so what it could not read before is not held against an edit."""

@@ -1,0 +1,46 @@
+"""What counts as a guard: an `if` whose only outcome is a refusal."""
+
+import re
+
+from ast_grep_py import SgNode
+
+from pitbird.drills.seeders.languages import GO, PYTHON, TYPESCRIPT
+from pitbird.drills.seeders.source import Source
+from pitbird.drills.seeders.trees import field, name_of, statements, within, words
+
+_REFUSALS = {
+    # These exceptions steer a protocol of the language. They refuse nothing.
+    PYTHON: re.compile(r"raise (?!Stop|AttributeError|.*Skip)[\w.]*[A-Z]\w*(\(|$| from)|(return )?(flask\.)?abort\(4"),
+    TYPESCRIPT: re.compile(r"throw (new |[\w.]+\()|return [\w.]+\(new [\w.]*(Error|ERR)"),
+    GO: re.compile(r"return (.*, )?(errors\.New\(|fmt\.Errorf\(|(\w+\.)?[Ee]rr[A-Z]\w*$|&?[\w.]*Error[{(])"),
+}
+_PERMITS = {"valid", "validate", "allow", "allowed", "safe", "permitted", "authorized", "authorised", "verify"}
+_EXIT = re.compile(r"\b(return|break|continue)\b")
+
+
+def refuses(source: Source, block: SgNode | None) -> bool:
+    """Whether every way through a block ends in a refusal."""
+    steps = statements(block)
+    if not steps or any(_EXIT.search(step.text()) for step in steps[:-1]):
+        return False
+    last = steps[-1]
+    if re.fullmatch(r"return [Ff]alse;?", last.text()):
+        name = words(name_of(source.function_at(last)))
+        return bool(_PERMITS.intersection(name)) and "not" not in name
+    return bool(_REFUSALS[source.language].match(last.text())) and not _is_caught(source, last)
+
+
+def condition_of(source: Source, statement: SgNode) -> SgNode | None:
+    """A guard's condition. With an `else`, what it lets go would meet another branch."""
+    if statement.kind() != "if_statement" or statement.field("alternative"):
+        return None
+    return field(statement, "condition") if refuses(source, statement.field("consequence")) else None
+
+
+def _is_caught(source: Source, statement: SgNode) -> bool:
+    for outer in statement.ancestors():
+        if outer.kind() in source.language.functions:
+            break
+        if outer.kind() == "try_statement" and within(statement, outer.field("body")):
+            return any(child.kind() in ("except_clause", "catch_clause") for child in outer.children())
+    return False
