@@ -13,7 +13,7 @@ from pitbird.deployments.views import DeploymentView
 from pitbird.guard.record import Record
 from pitbird.guard.remote.protocol import event_of
 
-_LARGEST, _MOST_SAMPLES, _MOST_HAPPENINGS = 6_000_000, 10_000, 500
+_LARGEST, _MOST_SAMPLES, _MOST_HAPPENINGS = 6_000_000, 5000, 500
 
 
 class Reported(NamedTuple):

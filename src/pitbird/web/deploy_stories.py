@@ -111,7 +111,7 @@ def _add_readings(story: Story, record: Record, *, is_over: bool) -> None:
         story.exhibits = shown = guard_report.exhibits_of(record)
         story.facts, story.plots = shown.facts, {"Error rate": shown.errors, "Mean latency": shown.latency}
     if is_over:  # Before that, what is yet to happen would count as missing.
-        with _or_a_gap(story, "Its analysis is left out, since its record is damaged."):
+        with _or_a_gap(story, "Its analysis is left out, since its record is damaged or too unusual."):
             story.analysis = sections_of(analyze(describe(record)))
 
 
