@@ -7,6 +7,14 @@ class PitbirdError(Exception):
         self.message = message
         self.code = code
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Unpickling would call `__init__`, whose arguments differ from class to class."""
+        return _rebuilt, (type(self), self.message), vars(self)
+
+
+def _rebuilt(kind: type[PitbirdError], message: str) -> PitbirdError:
+    return kind.__new__(kind, message)
+
 
 class InputError(PitbirdError):
     """Wrong usage, or an invalid manifest or input file."""

@@ -20,8 +20,10 @@ from pydantic import (
     ValidationInfo,
     model_validator,
 )
+from pydantic_core import from_json
 
 from pitbird import units
+from pitbird.errors import InputError
 from pitbird.pem import is_pem
 
 # The length stands apart: pydantic compiles Unicode's letters once for each counted repeat, which takes megabytes.
@@ -142,6 +144,17 @@ def is_deeper_than(data: Any, depth: int) -> bool:
             for item in (value.values() if isinstance(value, dict) else value)
         ]
     return bool(level)
+
+
+def parse_json(body: bytes) -> Any:
+    """Python's own parser lets through NaN and half a surrogate pair, which nothing can store."""
+    try:
+        data = from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
+    except ValueError as error:
+        raise InputError(f"The body is not valid JSON: {error}.", code="invalid") from None
+    if is_deeper_than(data, MAX_DEPTH):
+        raise InputError(f"The body is nested more than {MAX_DEPTH} deep.", code="invalid")
+    return data
 
 
 def has_reference(text: str) -> bool:

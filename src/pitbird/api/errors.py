@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import Field
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pitbird import errors
@@ -113,6 +114,11 @@ def answer_errors(app: FastAPI) -> None:
         code = _CODES.get(error.status_code, "bad_request")
         message = _NO_ROUTE if error.status_code == 404 else error.detail
         return error_response(error.status_code, code, message, dict(error.headers or {}))
+
+    @app.exception_handler(ClientDisconnect)
+    async def cut_off(_: Request, error: ClientDisconnect) -> JSONResponse:
+        """Nobody reads this answer. Without it, the log gets a traceback."""
+        return error_response(400, "bad_request", "The request's body was cut off.")
 
     @app.exception_handler(Exception)
     async def failed(_: Request, error: Exception) -> JSONResponse:

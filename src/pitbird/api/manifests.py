@@ -1,19 +1,16 @@
-"""Diff, deploy, pull and destroy. A bundle may be large, so all work on it is done off the event loop."""
+"""Diff, deploy, pull and destroy."""
 
 import asyncio
-import gc
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections import defaultdict
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel
 from starlette.datastructures import UploadFile
 
-from pitbird.api.calls import Caller
-from pitbird.api.limits import parse_json
+from pitbird.api.calls import Call, Caller
 from pitbird.errors import InputError
-from pitbird.manifests import deploying, planning, pulling, ranges, vetting
+from pitbird.manifests import tasks
+from pitbird.manifests.apart import answer_apart
 from pitbird.manifests.shapes import Consent, DeployConsent, ManifestName, Outcome, Pulled
 from pitbird.projects.variables import VARIABLE
 from pitbird.schema.variables import MAX_FILE
@@ -36,8 +33,10 @@ _TAKES_A_BUNDLE: dict[str, Any] = {
     "openapi_extra": {"requestBody": {"required": True, "content": _CONTENT}},
     "max_body_size": MAX_BUNDLE,
 }
-_turn = asyncio.Lock()
-_NEVER = 2**30
+# Several tasks at once would multiply the memory. Those who may not deploy wait apart from those who may, and an
+# organisation has one place in the queue for a process.
+_turns: dict[tuple[str, bool], asyncio.Lock] = defaultdict(asyncio.Lock)
+_processes: dict[bool, asyncio.Lock] = defaultdict(asyncio.Lock)
 
 
 class Destruction(Consent):
@@ -47,23 +46,15 @@ class Destruction(Consent):
 @router.post("/diff", **_TAKES_A_BUNDLE)
 async def diff_manifest(call: Caller, request: Request) -> Response:
     """What a deploy would change."""
-    body, files = await _read(request)
-    async with _one_at_a_time():
-        return await _answer((await call.read(planning.propose, await _vetted(body, files))).outcome)
+    return await _do(call, tasks.diff, upload=request)
 
 
 @router.post("/deploy", **_TAKES_A_BUNDLE)
 async def deploy_manifest(call: Caller, request: Request, consent: Annotated[DeployConsent, Query()]) -> Response:
     """All or nothing. With removals that are neither `confirmed` nor forced, it changes nothing and lists them."""
     call.scope.require("monitor:update")
-    body, files = await _read(request)
-    async with _one_at_a_time():
-        wanted = await _vetted(body, files)
-        hosts = await call.read(ranges.hosts_of, wanted)
-        outcome = await deploying.deploy(call.installation.db, call.scope, wanted, consent)
-        del wanted  # Before full collections start again.
-    await ranges.add_ranges(outcome, hosts, call.installation.settings.policy_for(call.scope.organisation_name))
-    return await _answer(outcome)
+    policy = call.installation.settings.policy_for(call.scope.organisation_name)
+    return await _do(call, tasks.deploy, consent, policy, upload=request)
 
 
 @router.post("/destroy", response_model=Outcome)
@@ -71,30 +62,27 @@ async def destroy_manifest(call: Caller, asked: Annotated[Destruction, Query()])
     """Archives all that the manifest owns, once that is `confirmed` or forced."""
     call.scope.require("monitor:delete")
     consent = DeployConsent(**asked.model_dump(exclude={"name"}), allow_mass_removal=True)
-    async with _one_at_a_time():
-        outcome = await deploying.deploy(call.installation.db, call.scope, vetting.nothing(asked.name), consent)
-        return await _answer(outcome.model_copy(update={"mass_removal": False}))
+    return await _do(call, tasks.destroy, asked.name, consent)
 
 
 @router.get("/pull", response_model=Pulled)
 async def pull_manifest(call: Caller, name: Annotated[ManifestName | None, Query()] = None) -> Response:
-    async with _one_at_a_time():
-        return await _answer(await call.read(pulling.pull, name))
+    return await _do(call, tasks.pull, name)
 
 
-@asynccontextmanager
-async def _one_at_a_time() -> AsyncIterator[None]:
-    """Several at once would take the database's readers from everybody else, and multiply the memory.
-
-    Full collections wait too: each would walk the whole bundle, with the event loop stopped.
-    """
-    async with _turn:
-        usual = gc.get_threshold()
-        gc.set_threshold(*usual[:2], _NEVER)
-        try:
-            yield
-        finally:
-            gc.set_threshold(*usual)
+async def _do(call: Call, task: tasks.Task, *arguments: Any, upload: Request | None = None) -> Response:
+    db, scope, size = call.installation.db, call.scope, 0
+    may_deploy = scope.may("monitor:update")
+    async with _turns[scope.organisation, may_deploy]:
+        if upload is not None:
+            body, files = await _read(upload)
+            arguments, size = (body, files, *arguments), len(body) + sum(map(len, files.values()))
+        if await call.read(tasks.is_large, size):
+            async with _processes[may_deploy]:
+                answer = await answer_apart(db, call.installation.bus.signal, task, scope, *arguments)
+        else:
+            answer = await tasks.answer_of(db, task, scope, *arguments)
+    return Response(answer, media_type="application/json")
 
 
 async def _read(request: Request) -> tuple[bytes, dict[str, bytes]]:
@@ -105,11 +93,3 @@ async def _read(request: Request) -> tuple[bytes, dict[str, bytes]]:
             raise InputError("The form needs the bundle in a text field `manifest`.", code="invalid")
         uploads = ((name.removeprefix("files."), part) for name, part in form.items() if isinstance(part, UploadFile))
         return bundle.encode(), {name: await part.read(MAX_FILE + 1) for name, part in uploads}
-
-
-async def _vetted(body: bytes, files: dict[str, bytes]) -> vetting.Wanted:
-    return await asyncio.to_thread(lambda: vetting.vet(parse_json(body), files))
-
-
-async def _answer(view: BaseModel) -> Response:
-    return Response(await asyncio.to_thread(view.model_dump_json), media_type="application/json")

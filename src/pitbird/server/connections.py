@@ -73,4 +73,10 @@ class Connection(HttpToolsProtocol):
     def _expect_data(self, within: float | None) -> None:
         if self._not_sent:
             self._not_sent.cancel()
-        self._not_sent = self.loop.call_later(within, self.transport.abort) if within else None
+        self._not_sent = self.loop.call_later(within, self._stop_expecting) if within else None
+
+    def _stop_expecting(self) -> None:
+        if self._head_size is None and self.flow.read_paused:  # It is we who keep the body waiting.
+            self._expect_data(BODY_GOES_ON_WITHIN_S)
+        else:
+            self.transport.abort()

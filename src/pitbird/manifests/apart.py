@@ -1,0 +1,58 @@
+"""Does one task in a process of its own, which this module also is.
+
+A large manifest then takes no interpreter time from the checks, and all its memory goes back to the system: in the
+server, a few survivors would hold on to most of it.
+"""
+
+import asyncio
+import gc
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import closing, suppress
+from subprocess import PIPE
+from typing import Any
+
+from pitbird.db.database import Database
+from pitbird.db.schema import is_up_to_date
+from pitbird.db.vault import Vault
+from pitbird.errors import PitbirdError, UnavailableError
+from pitbird.manifests.tasks import Task, answer_of
+
+
+async def answer_apart(db: Database, signal: Callable[[str], None], task: Task, *arguments: Any) -> bytes:
+    # -P keeps the working directory off the path.
+    child = await asyncio.create_subprocess_exec(sys.executable, "-P", "-m", __name__, stdin=PIPE, stdout=PIPE)
+    try:
+        output, _ = await child.communicate(pickle.dumps((db.path, db.vault.path, task, arguments)))
+    finally:
+        with suppress(ProcessLookupError):
+            child.kill()
+    if child.returncode:
+        # Not an UnavailableError, which would promise that nothing was written.
+        raise RuntimeError(f"The process for a manifest ended with {child.returncode}.")
+    answer, topics = pickle.loads(output)
+    for topic in topics:
+        signal(topic)
+    if isinstance(answer, PitbirdError):
+        raise answer
+    return bytes(answer)
+
+
+def _main() -> None:
+    gc.set_threshold(200_000)  # Collecting would be half the time that a large manifest takes.
+    path, key_file, task, arguments = pickle.load(sys.stdin.buffer)
+    topics: set[str] = set()
+    answer: bytes | PitbirdError
+    try:
+        if not is_up_to_date(path):
+            raise UnavailableError("pitbird has been upgraded since the server was started. Restart the server.")
+        with closing(Database(path, Vault(key_file), topics.add)) as db:
+            answer = asyncio.run(answer_of(db, task, *arguments))
+    except PitbirdError as error:
+        answer = error
+    pickle.dump((answer, topics), sys.stdout.buffer)
+
+
+if __name__ == "__main__":
+    _main()
