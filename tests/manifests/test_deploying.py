@@ -216,6 +216,58 @@ def test_the_servers_problems_are_all_listed_with_their_files_and_lines(cli, api
     assert "needs a `name`" in cli.refused("deploy")["message"]
 
 
+def test_local_mistakes_and_the_servers_come_in_one_round(cli, api, monkeypatch):
+    cli.deploy(shop("taken", name="other"))
+    cli.deploy({"name": "shop", "notifications": {"old": CHANNEL}, "monitors": {"typo": idle(notify=["old"])}})
+    lines = [
+        "name: shop",
+        "monitors:",
+        "  typo: {ping: a.invalid, evry: 5m}",
+        "  after: {ping: a.invalid, depends_on: typo}",
+        "  script: {script: {file: a.py}}",
+        f"  {'x' * 201}: {{ping: a.invalid}}",
+        "tags: {Web: {color: red}}",
+    ]
+
+    def faulty_lines(lines):
+        write("\n".join(lines))
+        return [int(line.split(":")[1]) for line in cli.refused("deploy", "--force")["message"].splitlines()]
+
+    assert faulty_lines(lines) == [3, 5, 6, 7]
+    more = ["name: shop", "external: {notifications: old}", *lines[1:3], "  taken: {ping: '${NOWHERE}'}"]
+    assert faulty_lines(more) == [4, 5, 5]
+    assert (ids(api), ids(api, "notifications")) == (["taken", "typo"], ["old"])
+    # Without the section that was meant, all its entries would seem to be removed.
+    assert faulty_lines([*lines[:1], "monitor:", *lines[2:5]]) == [2]
+    monkeypatch.delenv("PITBIRD_TOKEN")
+    assert faulty_lines(lines) == [3, 6, 7]
+    assert "an id takes up to 128" in cli.refused("diff")["message"]
+
+
+def test_a_large_manifest_is_deployed_refused_pulled_and_destroyed_like_a_small_one(cli, api, site, monkeypatch):
+    monkeypatch.setenv("KEY", SECRET)
+    large = shop(*(f"m{number}" for number in range(1001)), variables={"KEY": "${KEY}"})
+    large["monitors"]["live"] = {"http": {"url": site.serve("/"), "headers": {"x-key": "${KEY}"}}}
+    large["monitors"]["m0"] = idle(name="long " * 20_000)
+    assert len(cli.deploy(large)) == 1003
+    eventually(lambda: api.ok("GET", "/api/monitors/live")["status"] == "up")
+    write(shop("m1", name="other"))
+    refusal = cli.refused("deploy")
+    assert (refusal["code"], refusal["message"].split(": ")[0]) == ("owned", "pitbird.yaml:4")
+    assert cli.ok("pull", "--force")["counts"] == {"variables": 1, "monitors": 1002}
+    assert (len(cli.changes("destroy", "--force")), ids(api)) == (1003, [])
+
+
+def test_a_viewers_upload_holds_up_no_deploy_and_no_other_organisation(cli, api, server):
+    viewer, stranger = server.client(api.org, "viewer"), server.client(f"{api.org}-2", "viewer")
+    head = f"POST /api/manifests/diff HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {viewer.token}\r\n"
+    with socket.create_connection((api.base_url.host, api.base_url.port), 30) as stalled:
+        stalled.sendall(f"{head}Expect: 100-continue\r\nContent-Length: 60000000\r\n\r\n".encode())
+        assert b"100 Continue" in stalled.recv(100)
+        assert cli.deploy(shop("a")) == [("create", "monitor", "a")]
+        assert stranger.ok("POST", "/api/manifests/diff", {"name": "a"})["changes"] == []
+
+
 def test_a_guard_is_kept_without_its_credentials_and_a_pull_warns_of_its_commands(cli):
     guard = {"url": f"https://a.invalid/${{SHA}}?token={SECRET}", "deploy": "touch ran", "rollback": "./undo ${TO:-1}"}
     cli.deploy(shop(guards={"prod": guard}))

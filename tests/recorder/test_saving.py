@@ -153,3 +153,10 @@ def test_without_a_browser_it_cannot_tell_and_leaves_no_file(pitbird):
     finished = pitbird("record", "http://127.0.0.1", "--json", env={"PITBIRD_BROWSER": "/nowhere"})
     assert (finished.code, finished.json["error"]["code"], FILE.exists()) == (3, "no_browser", False)
     assert "Install Chromium" in finished.json["error"]["message"]
+
+
+def test_an_id_in_an_included_file_is_taken():
+    FILE.write_text(f"include: more.yaml\n{HOME}")
+    Path("more.yaml").write_text("tests:\n  login: {ping: shop.example}\n")
+    assert ids_in(FILE) == {"home", "login"}
+    assert save(FILE, "login", MONITOR).refusal == "it has a check 'login' by now"

@@ -3,6 +3,7 @@
 import gc
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -14,8 +15,9 @@ from pitbird.cli.output import is_interactive, notice
 from pitbird.cli.remote.asking import confirm
 from pitbird.client.connection import Connection, connect, path
 from pitbird.client.refusals import RefusedError
-from pitbird.errors import InputError
+from pitbird.errors import InputError, PitbirdError
 from pitbird.schema.bundling import Bundled, bundle
+from pitbird.schema.tags import tag_id
 
 WHAT_TO_CHECK = "`pitbird diff`"
 
@@ -31,8 +33,14 @@ _HINTS = {
 
 
 def load(file: Path) -> Bundled:
+    """Raises InputError with the manifest's mistakes, and with those that the server finds in its other entries."""
     gc.set_threshold(200_000)  # Collecting would be half the time that a large manifest takes.
-    return bundle(file)
+    bundled = bundle(file, despite_mistakes=True)
+    if bundled.sources.problem_count:
+        with suppress(PitbirdError), connect() as server:
+            send(server, "diff", bundled)
+        bundled.sources.raise_problems()
+    return bundled
 
 
 def connect_patiently() -> Connection:
@@ -58,8 +66,12 @@ def send(server: Connection, verb: str, bundled: Bundled, **query: Any) -> Outco
 
 def _raise_in_place(refusal: RefusedError, bundled: Bundled) -> None:
     sources = bundled.sources
+    known = {(section, tag_id(key) if section == "tags" else key[:200]) for section, key in sources.faulty_entries()}
     for problem in refusal.problems:
         section = problem["kind"] if problem["kind"] in sources.data else f"{problem['kind']}s"
+        # A faulty entry stands there as it was stored, with what it used then.
+        if (section, problem["id"]) in known or (known and problem["code"] == "in_use"):
+            continue
         # A manifest's shared steps are a list, and the API's are a map that holds one.
         inside = problem["path"][1:] if section == "shared_steps" else problem["path"]
         message = problem["message"] + _HINTS.get(problem["code"], "")

@@ -51,7 +51,8 @@ def plan(tx: Tx, scope: Scope, changes: Sequence[Valid], manifest: str | None = 
     needs = {step.change.link: step.needs for step in steps if step.action != "unchanged"}
     removed = {step.change.link for step in steps if step.action == "remove"}
     in_use = linking.still_in_use(tx, scope, removed, needs)
-    if conflicts := [*_owned_elsewhere(steps, manifest), *_ids_taken(tx, scope, steps, removed), *in_use]:
+    conflicts = [*_owned_elsewhere(steps, manifest), *_ids_taken(tx, scope, steps, removed), *in_use]
+    if in_use:  # Each of its users would seem to have a mistake too.
         raise ConflictsError(conflicts + problems)
     wanted = {link for needed in needs.values() for link in needed if link.kind != VARIABLE.name}
     wanted.difference_update(change.link for change in changes)
@@ -61,8 +62,8 @@ def plan(tx: Tx, scope: Scope, changes: Sequence[Valid], manifest: str | None = 
     problems += [*_missing_links(steps, missing - new_tags), *linking.circles(tx, scope, needs)]
     problems += _beyond_limits(tx, scope, steps)
     rebound = _bind(tx, scope, steps, needs, problems)
-    if problems:
-        raise ProblemsError(list(dict.fromkeys(problems)))
+    if conflicts or problems:
+        raise (ConflictsError if conflicts else ProblemsError)(list(dict.fromkeys(conflicts + problems)))
     return Plan(steps, rebound, tx.scalar(select(projects.c.revision).where(projects.c.id == scope.project)))
 
 

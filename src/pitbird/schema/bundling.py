@@ -19,6 +19,7 @@ from pitbird.schema.variables import Variable, local_references
 
 NEEDS_A_NAME = "needs a `name`, which owns what the manifest deploys"
 
+_STAND_IN = {"invalid": True}
 _NAMES_A_FILE = re.compile(r"variables\.(\w+): (.*)", re.DOTALL)
 
 
@@ -29,9 +30,12 @@ class Bundled(NamedTuple):
     sources: Sources
 
 
-def bundle(path: Path) -> Bundled:
-    """Raises InputError with every mistake."""
-    manifest, sources = load_with_sources(path)
+def bundle(path: Path, *, despite_mistakes: bool = False) -> Bundled:
+    """Raises InputError with every mistake, unless `despite_mistakes` and they are all within entries.
+
+    Each such entry is then one that no server takes: it can judge the others, and can apply nothing.
+    """
+    manifest, sources = load_with_sources(path, despite_mistakes=despite_mistakes)
     if not manifest.name:
         sources.add_problem((), NEEDS_A_NAME)
     if manifest.defaults.every and manifest.defaults.cron:
@@ -39,10 +43,15 @@ def bundle(path: Path) -> Bundled:
     references = _references(manifest, path.parent, sources)
     variables, files = _variables(manifest.variables, references)
     sections = {name: dict(_entries(manifest, name, references, sources)) for name in SECTIONS if name != "variables"}
-    sources.raise_problems()
+    sections = {"variables": variables} | sections
+    if not (despite_mistakes and (faulty := sources.faulty_entries())):
+        sources.raise_problems()
+    else:
+        for section, key in faulty:
+            sections[section][key] = _STAND_IN
     body = {
         "name": manifest.name,
-        "resources": {name: entries for name, entries in ({"variables": variables} | sections).items() if entries},
+        "resources": {name: entries for name, entries in sections.items() if entries},
         "external": plain(manifest.external),
         "baselines": _baselines(manifest, path.parent),
     }

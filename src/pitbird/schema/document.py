@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,7 @@ def spelled(place: Place) -> str:
 class Problem:
     line: int
     message: str
+    place: Place = field(default=(), compare=False)
 
 
 class DocumentError(InputError):
@@ -59,7 +60,7 @@ class Document:
 
     def add_problem(self, place: Place, message: str) -> None:
         where = spelled(place)
-        self.problems.append(Problem(self.line_of(place), f"{where}: {message}" if where else message))
+        self.problems.append(Problem(self.line_of(place), f"{where}: {message}" if where else message, place))
 
     def may_hold(self, part: bytes) -> bool:
         return part in self._content

@@ -13,7 +13,7 @@ from pitbird.errors import InputError
 from pitbird.fields import Id, Model, Text, Texts, short_for
 from pitbird.notify.channels import Channel
 from pitbird.references import Name
-from pitbird.schema.document import DocumentError
+from pitbird.schema.document import Document, DocumentError
 from pitbird.schema.external import External, with_external
 from pitbird.schema.groups import Job, Requirement
 from pitbird.schema.guards import Guard, GuardId
@@ -94,8 +94,11 @@ def load_manifest(path: Path) -> Manifest:
     return load_with_sources(path)[0]
 
 
-def load_with_sources(path: Path) -> tuple[Manifest, Sources]:
-    """The sources give a later mistake, such as one that a server finds, its file and line."""
+def load_with_sources(path: Path, *, despite_mistakes: bool = False) -> tuple[Manifest, Sources]:
+    """The sources give a later mistake, such as one that a server finds, its file and line.
+
+    `despite_mistakes` leaves faulty entries out, if the rest stands without them. The sources then hold their mistakes.
+    """
     if not path.exists():
         raise InputError(f"There is no {path}. Write one with `pitbird init`, or name one with -f.", code="no_manifest")
     sources = Sources(path, SECTIONS)
@@ -110,8 +113,21 @@ def load_with_sources(path: Path) -> tuple[Manifest, Sources]:
         if document.data is not None:
             with suppress(DocumentError):
                 parts[document.path] = validate(document, Manifest)
-    sources.raise_problems()
+    if despite_mistakes and (faulty := sources.faulty_entries()):
+        parts = {one.path: _sound_part(one, faulty) for one in sources.documents if one.data is not None}
+    else:
+        sources.raise_problems()
     return _joined(parts.pop(path), parts), sources
+
+
+def _sound_part(document: Document, faulty: set[tuple[str, str]]) -> Manifest:
+    data = {
+        name: {key: entry for key, entry in part.items() if (name, key) not in faulty}
+        if isinstance(part, dict)
+        else part
+        for name, part in document.data.items()
+    }
+    return Manifest.model_validate(data, context={"folder": document.path.parent})
 
 
 def _joined(main: Manifest, included: dict[Path, Manifest]) -> Manifest:

@@ -43,6 +43,15 @@ class Sources:
         else:
             self.documents[0].add_problem(place, message)
 
+    def faulty_entries(self) -> set[tuple[str, str]]:
+        """The section and id of each entry with a mistake. Empty if a mistake lies elsewhere: it may affect all."""
+        places = [problem.place[:2] for document in self.documents for problem in document.problems]
+        entries = {(str(place[0]), str(place[1])) for place in places if len(place) == 2}
+        are_confined = all(len(place) == 2 for place in places) and all(
+            _identity(*one) in self._homes for one in entries
+        )
+        return entries if are_confined and self.is_whole else set()
+
     def may_hold(self, part: bytes) -> bool:
         return any(document.may_hold(part) for document in self.documents)
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from typing_extensions import is_typeddict
 
-from pitbird.fields import ID_PATTERN
+from pitbird.fields import ID_PATTERN, LONGEST_ID
 from pitbird.schema.document import Document, Place
 from pitbird.units import format_duration
 
@@ -95,6 +95,13 @@ def _describe(detail: ErrorDetails, model: type[BaseModel]) -> str:
         return "must not be empty"
     if kind == "string_pattern_mismatch" and detail["ctx"]["pattern"] == ID_PATTERN:
         return NOT_AN_ID
+    if kind == "string_too_long":
+        longest = detail["ctx"]["max_length"]
+        return (
+            NOT_AN_ID
+            if longest == LONGEST_ID and location[-1:] == ("[key]",)
+            else f"takes up to {longest:,} characters"
+        )
     if kind == "greater_than_equal" and str(detail["input"]).endswith("s"):
         return f"must be at least {format_duration(detail['ctx']['ge'])}"
     return detail["msg"].removeprefix("Value error, ").replace("Input should", "should")
