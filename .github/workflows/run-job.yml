@@ -24,7 +24,7 @@ on:
         type: string
         default: 30m
       strict:
-        description: Fail on a degraded result too.
+        description: When it waits, fail on a degraded result too.
         type: boolean
         default: false
       artifact:
@@ -98,8 +98,8 @@ jobs:
             arguments+=(--no-wait)
           else
             arguments+=(--wait "--timeout=$INPUT_TIMEOUT" "--junit=$RUNNER_TEMP/pitbird-junit.xml")
+            if [[ "$INPUT_STRICT" == true ]]; then arguments+=(--strict); fi
           fi
-          if [[ "$INPUT_STRICT" == true ]]; then arguments+=(--strict); fi
           # A result quotes its target, whose words the runner must not take for workflow commands.
           resume="$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')"
           echo "::stop-commands::$resume"

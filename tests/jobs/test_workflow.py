@@ -63,7 +63,7 @@ def test_a_key_alone_starts_the_job_but_cannot_wait(workflow, api, server):
     key = {"trigger-key": api.ok("POST", "/api/jobs/smoke/keys")["key"]}
     refused = workflow(token="", **key)
     assert (refused.returncode, "needs a CLI token" in refused.stdout, api.items("/api/runs")) == (4, True, [])
-    assert workflow(token="", wait=False, **key).returncode == 0
+    assert workflow(token="", wait=False, strict=True, **key).returncode == 0
     assert workflow(token=server.client(api.org, "viewer").token, **key).returncode == 0
     assert [run["trigger"] for run in api.items("/api/runs")] == ["key", "key"]
 
