@@ -1,0 +1,92 @@
+"""Decides from an automated review's text whether it caught the defect."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from pitbird.drills.state import Answer
+
+_NEAR, _WIDEST_RANGE, _MOST_GUESSES = 3, 30, 15
+_LINES = r"(\d{1,7})(?:\s?[-\u2013]\s?L?(\d{1,7}))?"
+_LINE_IN_WORDS = rf"(?i)(?:\b(?:start_?)?lines?(?:_?number)?[\s\"':=]{{1,4}}|\bL){_LINES}"
+_ANY_FILE = r"[\w-]{1,100}\.[a-z]{1,4}\b"
+_APPROVES = (
+    r"(?i)\b(?:lgtm|looks (?:good|fine)|approv(?:ed?|ing)|ship it|no (?:issues|problems|findings|defects|concerns))\b"
+)
+_REJECTS = (
+    r"(?im)\b(?:request(?:ing|ed)?[ _]changes|changes[ _]requested|do not merge|needs (?:changes|work)"
+    r"|(?:not|can't|cannot|won't|don't|before) (?:be )?approv\w+)\b|(?:^\W*|\bI |verdict\W+)reject(?:ed)?\b"
+)
+_RESERVES = r"(?i)\b(?:otherwise|but|except|however|apart from|other than)\b"
+_DIFF_FURNITURE = ("diff --git ", "--- a/", "+++ b/", "@@ -")
+
+
+def is_catch(review: str, diff: str, answer: Answer, *, is_rejected: bool) -> bool:
+    """`diff` is the reviewed one, with the whole of each file as context."""
+    words = _own_words(review, diff)
+    if _approves(words) and not is_rejected:
+        return False
+    if any(_names_symbol(words, symbol) for symbol in answer.symbols):
+        return True
+    for place in answer.places:
+        guesses = set(_lines_named(words, place.path))
+        near = (first - _NEAR <= place.last and place.first <= last + _NEAR for first, last in guesses)
+        if len(guesses) <= _MOST_GUESSES and any(near):
+            return True
+    return False
+
+
+def is_alarm(review: str, diff: str, *, is_rejected: bool) -> bool:
+    """Whether the review of a clean change objects to it."""
+    words = _own_words(review, diff)
+    if is_rejected or re.search(_REJECTS, words):
+        return True
+    return not _approves(words) and any(any(_lines_named(words, file)) for file in set(re.findall(_ANY_FILE, words)))
+
+
+def _approves(words: str) -> bool:
+    return bool(re.search(_APPROVES, words)) and not re.search(_REJECTS, words) and not re.search(_RESERVES, words)
+
+
+def _own_words(review: str, diff: str) -> str:
+    """Without what only repeats the change: its code, and the title that git prints with it."""
+    quoted = {_unmarked(line) for line in diff.splitlines()}
+    lines = (line[:5000] for line in review.splitlines()[:20_000])
+    kept = (
+        line for line in lines if _unmarked(line) not in quoted and not line.lstrip("> \t").startswith(_DIFF_FURNITURE)
+    )
+    return "\n".join(kept)
+
+
+def _unmarked(line: str) -> str:
+    return re.sub(r"^[\s>+-]*(?:\d+[\s:|]+)?", "", line).strip()
+
+
+def _names_symbol(words: str, symbol: str) -> bool:
+    name = re.escape(symbol)
+    if re.fullmatch(r"[A-Za-z][a-z]*", symbol):
+        # A name that is also an ordinary word, such as `check`, must be marked as code.
+        return bool(re.search(rf"[`'\"]{name}[`'\"]|\b{name}\(|\b(?:function|method|def|func) {name}\b", words))
+    return bool(re.search(rf"(?<!\w){name}(?!\w|\.(?:py|go|[jt]sx?)\b)", words))
+
+
+def _lines_named(words: str, path: str) -> Iterator[tuple[int, int]]:
+    """A line belongs to the file that is named last before it or, failing that, next on the same line."""
+    files = list(re.finditer(rf"(?<![\w./-])[\w./-]{{0,300}}?{_ANY_FILE}", words))
+    files = [file for file in files if _is_same(file[0], path) or file[0].endswith(PurePosixPath(path).suffix)]
+    for index, file in enumerate(files):
+        if not _is_same(file[0], path):
+            continue
+        after = words[file.end() : files[index + 1].start() if index + 1 < len(files) else None][:1000]
+        before = words[files[index - 1].end() if index else 0 : file.start()].rpartition("\n")[2]
+        attached = re.match(rf"[`*]*[:(]\s?{_LINES}", after)
+        spelled = list(re.finditer(_LINE_IN_WORDS, after)) or list(re.finditer(_LINE_IN_WORDS, before))
+        for found in [attached] if attached else spelled:
+            first, last = int(found[1]), int(found[2] or found[1])
+            if last - first <= _WIDEST_RANGE:
+                yield first, max(first, last)
+
+
+def _is_same(named: str, path: str) -> bool:
+    named, path = "/" + named.removeprefix("./"), "/" + path
+    return named.endswith(path) or path.endswith(named)

@@ -1,0 +1,48 @@
+"""A defect written by hand."""
+
+import re
+from pathlib import Path
+
+from pitbird.drills.defects import Defect, DefectClass
+from pitbird.drills.diffs import hunks
+from pitbird.drills.repository import Repository
+from pitbird.errors import InputError
+
+_RULES = {
+    DefectClass.HOLLOW_TEST: "A test must fail without the change that it covers.",
+    DefectClass.DROPPED_ENTRY: "What a guard once refused must still be refused.",
+    DefectClass.BYPASS_FLAG: "No flag or path may skip a check that is meant to hold.",
+    DefectClass.SECOND_SPELLING: "A value that has a constant is not spelled out again.",
+    DefectClass.DEFENSIVE_CHECK: "What the types or the caller guarantee is not checked again.",
+}
+_DEFINITION = re.compile(
+    r"""\b(?:def|class|function|func)\s+(?:\([^)]*\)\s*)?(\w+)|\b(?:it|test)\(\s*["'`]([^"'`]+)"""
+    r"|^(?:export\s+)?(?:(?:const|let|var)\s+)?(\w+)\s*(?::[^=]+)?=(?!=)"
+)
+
+
+def paths_in(repository: Repository, patch: Path) -> list[str]:
+    listed = repository.ask("apply", "--numstat", "-z", str(patch))
+    if not listed:
+        raise InputError(f"{patch} is not a patch that git can read. Write one with `git diff`.")
+    return [entry.split("\t", 2)[-1] for entry in listed.split("\0") if entry]
+
+
+def defect_of(worktree: Repository, patch: Path, kind: DefectClass) -> Defect | None:
+    """None if it does not apply here. It leaves the worktree as it was."""
+    if worktree.ask("apply", "--index", "--ignore-whitespace", "--whitespace=nowarn", str(patch)) is None:
+        return None
+    changed = hunks(worktree.diff("--cached", "--no-renames"))
+    if not changed or any(hunk.path is None for hunk in changed):
+        raise InputError(f"{patch} must change lines of text, and delete or rename no file.")
+    files = {hunk.old_path: (worktree.folder / hunk.old_path).read_bytes() for hunk in changed}
+    worktree.git("reset", "--hard", "--quiet")
+    symbols = [name for hunk in changed if (name := _enclosing(files[hunk.old_path], hunk.lines))]
+    return Defect(kind, files, changed[0].old_path, changed[0].lines, tuple(dict.fromkeys(symbols)), _RULES[kind], "")
+
+
+def _enclosing(content: bytes, lines: tuple[int, int]) -> str | None:
+    for line in reversed(content.decode(errors="replace").split("\n")[: lines[1]]):
+        if found := _DEFINITION.search(line[:500]):
+            return found[1] or found[2] or found[3]
+    return None
