@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pitbird.assertions.expect import Expect
@@ -31,6 +32,8 @@ class Context:
     """By the flow's id."""
     state_folder: Path | None = None
     """On a server, the project's own folder for what its flows remember. None is the user's state folder."""
+    clock: Callable[[], float] = monotonic
+    """Times each request of a `steps` check."""
 
 
 @dataclass(slots=True)

@@ -97,18 +97,18 @@ class _Visitor:
 
     def __init__(self, context: Context, timeout: float) -> None:
         self._http, self._timeout, self._started = context.http, timeout, monotonic()
-        self._cookies = Cookies()
+        self._cookies, self._clock = Cookies(), context.clock
         self._saved: dict[str, str] = {}
         self._references = context.references.with_saved(self._saved)
         self.masker = self._references.masker
 
     async def take(self, step: Step) -> Result:
-        expect, started = self._references.fill(step.expect), monotonic()
+        expect, started = self._references.fill(step.expect), self._clock()
         sources = {name: self._references.fill(source) for name, source in (step.save or {}).items()}
         reads_body = expect.body or expect.json_values or any(not source.header for source in sources.values())
         url, request = http.call_for(step.http, self._references, keep_body=bool(reads_body))
         response = await self._http.fetch(url, request, self._timeout, self._cookies, self._started)
-        seconds = monotonic() - started
+        seconds = self._clock() - started
         result = await http.result_of(url, response, expect, self.masker)
         if result.status in (Status.UP, Status.DEGRADED):
             try:
