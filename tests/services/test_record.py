@@ -3,7 +3,10 @@
 Pages are worked through the browser's debugging port, and the browser's own controls with xdotool.
 """
 
+import html
 import os
+import re
+import shlex
 import signal
 import subprocess
 from pathlib import Path
@@ -217,3 +220,19 @@ def test_without_a_display_it_says_so(pitbird, login, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     finished = pitbird("record", login)
     assert (finished.code, "needs a display" in finished.err) == (3, True)
+
+
+def test_the_line_on_a_requirements_page_makes_the_test_that_covers_it(window, pitbird, login, api):
+    api.ok("POST", "/api/requirements", {"id": "sign-in", "kind": "browser", "url": f"{login}?a=1&b=2"})
+    Path("pitbird.yaml").write_text("name: shop\n")
+    line = re.search(r">pitbird record (.*?)</code>", api.get("/requirements/sign-in").text)[1]
+    window.record(*shlex.split(html.unescape(line)))
+    window.sign_in()
+    assert window.close().code == 0
+    api.ok("POST", "/api/variables", {"id": "SIGN_IN_PASSWORD", "value": PASSWORD, "secret": True})
+    deployed = pitbird("deploy", env=api.env)
+    assert deployed.code == 0, deployed.err
+    assert "Link this test" in api.get("/requirements/sign-in").text
+    api.ok("PATCH", "/api/requirements/sign-in", {"tests": "sign-in"})
+    api.ok("GET", f"/api/runs/{api.ok('POST', '/api/tests/sign-in/run')['id']}", wait=60)
+    assert (api.ok("GET", "/api/requirements/sign-in")["coverage"], api.items("/api/monitors")) == ("covered", [])
