@@ -89,3 +89,9 @@ def test_commands_switch_the_running_app_and_refuse_once_it_has_stopped(pitbird)
 def test_a_port_in_use_gets_one_message(pitbird, site):
     finished = pitbird("demo", "serve", "--port", site.port)
     assert (finished.code, f"Cannot listen on port {site.port}" in finished.err) == (2, True)
+
+
+def test_a_broken_app_still_receives_alerts(app):
+    app.switches.turn("break", True)
+    visitor = Visitor(app.url)
+    assert (visitor.visit("/api/health")[0], visitor.visit("/hooks/alerts", title="Down")[0]) == (500, 200)

@@ -29,22 +29,35 @@ Then see the login change before it locks anyone out:
 
 
 @click.group(invoke_without_command=True)
+@click.option("--stay", is_flag=True, help="Without a terminal, keep running even if nobody opens the link.")
 @json_option
 @click.pass_context
-def command(context: click.Context, as_json: bool) -> int:
-    """Try pitbird on a small bundled app. With no command, run a canary on a good release and then on a bad one."""
+def command(context: click.Context, stay: bool, as_json: bool) -> int:
+    """Try pitbird on a small bundled app.
+
+    With no command, start the app and a server that watches it, and print a link that signs in.
+    """
     if context.invoked_subcommand:
         return Exit.OK
-    from pitbird.cli.canary_demo import tour
+    from pitbird.cli.demo_server import show
 
-    return tour(as_json)
+    return show(stay, as_json)
+
+
+@command.command()
+@json_option
+def tour(as_json: bool) -> int:
+    """Run a canary on a good release and on a bad one, and end."""
+    from pitbird.cli import canary_demo
+
+    return canary_demo.tour(as_json)
 
 
 @command.command()
 @click.option("--port", type=click.IntRange(0, 65535), default=8471, show_default=True, help="0 takes any free one.")
 @json_option
 def serve(port: int, as_json: bool) -> int:
-    """Keep the app running on loopback, and write a manifest for it."""
+    """Run the app alone, on loopback, and write a manifest for it."""
     stops = {signal.SIGINT, signal.SIGTERM}
     signal.pthread_sigmask(signal.SIG_BLOCK, stops)
     with served(port) as app:

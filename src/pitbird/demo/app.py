@@ -1,7 +1,9 @@
-"""Ledgerleaf, an invented invoicing service: a login, an MFA page and a dashboard, on loopback only."""
+"""Ledgerleaf, an invented invoicing service: a login, an MFA page, a dashboard and an API, on loopback only."""
 
+import json
 import secrets
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
@@ -19,13 +21,22 @@ from pitbird.errors import InputError
 EMAIL = "canary@ledgerleaf.example"
 PASSWORD = "down-the-coal-mine"
 TOTP_SECRET = "OBUXIYTJOJSCAZDFNVXSA43FMVSCAMBR"
+QUICK_TOTP = f"otpauth://totp/Ledgerleaf?secret={TOTP_SECRET}&period=1"
+"""The app takes these codes too. A flow uses no code twice, so with the usual ones a second run would wait 30 s."""
 
 Stage = Literal["login", "mfa", "dashboard"]
 """How far a visitor has come, which is also the one page that they may see."""
 
 _PAGES = Environment(loader=FileSystemLoader(Path(__file__).parent / "pages"), autoescape=True)
 _COOKIE = "ledgerleaf_session"
-_LONGEST_FORM = 10_000
+_LONGEST_BODY = 1_000_000
+_SLOW_BY_S = 2.5
+_API = {
+    "/api/health": {"status": "ok", "database": "ok"},
+    "/api/invoices": {"items": [{"id": 1044}, {"id": 1043}]},
+    "/api/invoices/1044": {"id": 1044, "for": "Greenhouse glazing", "amount": 6400},
+    "/api/invoices/1043": {"id": 1043, "for": "Orchard survey", "amount": 3240},
+}
 
 
 class DemoApp(ThreadingTCPServer):
@@ -64,8 +75,13 @@ class _Visit(BaseHTTPRequestHandler):
         path, stage = self.path.partition("?")[0], self._stage()
         if path == "/style.css":
             self._send(200, _PAGES.get_template("style.css").render(), "text/css")
-        elif self.server.switches.is_on("break"):
+            return
+        if self.server.switches.is_on("slow"):
+            time.sleep(_SLOW_BY_S)
+        if self.server.switches.is_on("break"):
             self._page("error", 500)
+        elif path in _API:
+            self._send(200, json.dumps(_API[path]), "application/json")
         elif path == f"/{stage}":
             self._page(stage)
         elif path in ("/", "/login", "/mfa", "/dashboard"):
@@ -77,7 +93,9 @@ class _Visit(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         form = self._form()
-        if self.server.switches.is_on("break"):
+        if self.path == "/hooks/alerts":  # It has to hear that the rest is broken.
+            self._send(200)
+        elif self.server.switches.is_on("break"):
             self._page("error", 500)
         elif self.path == "/login":
             self._check_password(form.get("email", ""), form.get("password", ""))
@@ -93,7 +111,8 @@ class _Visit(BaseHTTPRequestHandler):
             self._page("login", 401, problem="Incorrect email or password.")
 
     def _check_code(self, code: str) -> None:
-        if pyotp.TOTP(TOTP_SECRET).verify(code.strip(), valid_window=1):
+        usual, quick = pyotp.TOTP(TOTP_SECRET), pyotp.TOTP(TOTP_SECRET, interval=1)
+        if usual.verify(code.strip(), valid_window=1) or quick.verify(code.strip(), valid_window=30):
             self._advance("dashboard")
         else:
             self._page("mfa", 401, problem="Those digits are wrong, or too old.")
@@ -113,7 +132,7 @@ class _Visit(BaseHTTPRequestHandler):
 
     def _form(self) -> dict[str, str]:
         length = self.headers.get("Content-Length", "")
-        body = self.rfile.read(min(int(length), _LONGEST_FORM)) if length.isdecimal() else b""
+        body = self.rfile.read(min(int(length), _LONGEST_BODY)) if length.isdecimal() else b""
         return dict(parse_qsl(body.decode(errors="replace")))
 
     def _page(self, name: str, status: int = 200, problem: str = "") -> None:

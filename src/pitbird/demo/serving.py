@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from string import Template
+from typing import get_args
 
 from filelock import FileLock, Timeout
 
@@ -22,12 +23,12 @@ def manifest_for(url: str) -> str:
 
 @contextmanager
 def served(port: int) -> Iterator[DemoApp]:
-    """Starts with both switches off."""
+    """Starts with every switch off."""
     switches = Switches(local_folder("demo"))
     try:
         with _lock(switches), running_app(switches, port) as app:
-            switches.turn("drift", False)
-            switches.turn("break", False)
+            for switch in get_args(Switch):
+                switches.turn(switch, False)
             write_atomically(MANIFEST, manifest_for(app.url))
             yield app
     except Timeout:
@@ -38,7 +39,10 @@ def turn(switch: Switch, on: bool) -> None:
     switches = Switches(local_folder("demo"))
     try:
         with _lock(switches):
-            raise InputError("The demo app is not running in this folder. Start it with `pitbird demo serve`.")
+            raise InputError(
+                "The demo app is not running in this folder. Start it with `pitbird demo serve`. "
+                "The switches of `pitbird demo` are at the top of its pages."
+            )
     except Timeout:
         switches.turn(switch, on)
 

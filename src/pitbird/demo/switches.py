@@ -1,10 +1,10 @@
-"""The demo app's two switches. They are files, so that another process can flip them."""
+"""The demo app's switches. They are files, so that another process can flip them."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-Switch = Literal["drift", "break"]
+Switch = Literal["drift", "break", "slow"]
 
 
 @dataclass(frozen=True, slots=True)
