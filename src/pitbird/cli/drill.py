@@ -2,7 +2,7 @@
 
 import click
 
-from pitbird.cli import drill_close, drill_seed, drill_status
+from pitbird.cli import drill_checks, drill_close, drill_seed, drill_status
 
 
 @click.group()
@@ -12,3 +12,4 @@ def command() -> None:
 
 for each in (drill_seed.seed, drill_seed.run, drill_close.record, drill_close.clean, drill_status.status):
     command.add_command(each)
+command.add_command(drill_checks.command, "checks")

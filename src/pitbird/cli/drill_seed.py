@@ -40,7 +40,7 @@ _OPTIONS = [
     click.option("--in-context", is_flag=True, help="Put the defect inside the original diff."),
     click.option("--ci", metavar="COMMAND", help="What the seed must pass. By default, found in the repository."),
     click.option("--ci-timeout", type=DURATION, default="30m", show_default=True, help="For CI, a test or the hook."),
-    click.option("--tries", type=click.IntRange(1), default=5, show_default=True, help="How often CI may fail."),
+    click.option("--tries", type=click.IntRange(1), default=5, show_default=True, help="CI failures for one class."),
     click.option("--test", metavar="COMMAND", help="Runs a hollow test alone, if its runner is not recognised."),
     click.option("--hook", metavar="COMMAND", help="Runs in the new worktree, whose path is in $WORKTREE."),
     click.option("--base", metavar="BRANCH", help="By default, the remote's default branch."),
@@ -98,7 +98,8 @@ def run(
     _get_ready(plan, force)
     rounds = [False] * count + [True] * (math.ceil(count / _DRILLS_PER_CONTROL) if controls is None else controls)
     random.shuffle(rounds)
-    results, merged, code = [], [], Exit.OK
+    results, code = [], Exit.OK
+    merged: list[dict[str, Any]] = []
     for is_control in rounds:
         drill, verdict = run_drill(plan, Reviewer(reviewer, timeout, reject_status), is_control=is_control)
         results.append(revealed(drill) | {"verdict": verdict})

@@ -38,7 +38,12 @@ def defect_of(worktree: Repository, patch: Path, kind: DefectClass) -> Defect | 
     files = {hunk.old_path: (worktree.folder / hunk.old_path).read_bytes() for hunk in changed}
     worktree.git("reset", "--hard", "--quiet")
     symbols = [name for hunk in changed if (name := _enclosing(files[hunk.old_path], hunk.lines))]
-    return Defect(kind, files, changed[0].old_path, changed[0].lines, tuple(dict.fromkeys(symbols)), _RULES[kind], "")
+    main = changed[0]
+    if kind is DefectClass.HOLLOW_TEST:
+        # The runner is given a test by its name and its class. An import may come before it.
+        main = next((hunk for hunk in changed if _enclosing(files[hunk.old_path], hunk.lines)), main)
+        symbols = [*symbols[:1], *_class_around(files[main.old_path], main.lines[1])]
+    return Defect(kind, files, main.old_path, main.lines, tuple(dict.fromkeys(symbols)), _RULES[kind], "")
 
 
 def _enclosing(content: bytes, lines: tuple[int, int]) -> str | None:
@@ -46,3 +51,9 @@ def _enclosing(content: bytes, lines: tuple[int, int]) -> str | None:
         if found := _DEFINITION.search(line[:500]):
             return found[1] or found[2] or found[3]
     return None
+
+
+def _class_around(content: bytes, line: int) -> list[str]:
+    above = content.decode(errors="replace").split("\n")[:line]
+    outermost = next((text for text in reversed(above) if text[:1].isalpha()), "")
+    return re.findall(r"^class (\w+)", outermost)

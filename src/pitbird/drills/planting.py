@@ -15,9 +15,10 @@ from pitbird.drills.diffs import hunks, touched
 from pitbird.drills.repository import Repository
 from pitbird.drills.state import Answer, Drill, Place
 from pitbird.errors import CannotTellError, InputError
-from pitbird.rollback.process import SHELL, tail
+from pitbird.rollback.process import SHELL
 
 _SITES_PER_CHANGE, _SITES_PER_CLASS = 3, 15
+_NOT_FOUND = 127
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +26,7 @@ class Recipe:
     ci: str
     timeout: float
     tries: int
-    """How often CI may fail."""
+    """How often CI may fail for one class."""
     patch: Path | None = None
     test: str | None = None
 
@@ -42,27 +43,33 @@ class Planted:
 class Planter:
     def __init__(self, drill: Drill, worktree: Repository, recipe: Recipe, tell: Callable[[str], None]) -> None:
         self._drill, self._worktree, self._recipe, self._tell = drill, worktree, recipe, tell
-        self._failures = 0
+        self._failures, self._last_failure = 0, ""
 
     def plant(self, changes: Sequence[Change], kinds: Sequence[DefectClass]) -> Planted:
         for kind in kinds:
+            self._failures = 0
             for change, defect in islice(self._candidates(changes, kind), _SITES_PER_CLASS):
                 if planted := self._try(change, defect):
                     return planted
+                if self._failures >= self._recipe.tries:
+                    break
             self._tell(f"No change took a defect of the class {kind}.")
         if self._recipe.patch:
-            raise InputError(f"{self._recipe.patch} gave no seed on any of the changes.", code="no_seed")
-        raise CannotTellError("No defect could be seeded. Try --pr, --commit or --patch.", code="no_seed")
+            raise InputError(f"{self._recipe.patch} gave no seed on any change.{self._last_failure}", code="no_seed")
+        message = f"No defect could be seeded. Try --pr, --commit or --patch.{self._last_failure}"
+        raise CannotTellError(message, code="no_seed")
 
     def control(self, changes: Sequence[Change]) -> Planted:
         """A real change, as it was merged."""
-        for change in changes:
+        for change in changes[: self._recipe.tries]:
             self._check_out(change)
             if (paths := self._paths(change)) and self._passes_ci(change):
                 return Planted(change, f"{change.commit}^{{tree}}", change.title, paths[0], None)
-        raise CannotTellError("No change can serve as a control.", code="no_seed")
+        raise CannotTellError(f"No change can serve as a control.{self._last_failure}", code="no_seed")
 
     def _candidates(self, changes: Sequence[Change], kind: DefectClass) -> Iterator[tuple[Change, Defect]]:
+        """Each change's best site comes first, so that one change on which CI is broken does not use up the tries."""
+        spare: list[tuple[Change, Defect]] = []
         for change in changes:
             self._check_out(change)
             if self._recipe.patch:
@@ -74,7 +81,10 @@ class Planter:
                 defects, lack = list(islice(sites, _SITES_PER_CHANGE)), f"The class {kind} has no site in"
             if not defects:
                 self._tell(f"{lack} {change.name}. Trying another change.")
-            yield from ((change, defect) for defect in defects)
+                continue
+            yield change, defects[0]
+            spare += [(change, defect) for defect in defects[1:]]
+        yield from spare
 
     def _try(self, change: Change, defect: Defect) -> Planted | None:
         if defect.kind is DefectClass.HOLLOW_TEST and (doubt := self._doubt_of_hollowness(change, defect)):
@@ -92,7 +102,9 @@ class Planter:
             return None
         ranges = touched(diff) if self._recipe.patch else {defect.path: [defect.lines]}
         places = [Place(path=path, first=first, last=last) for path in ranges for first, last in ranges[path]]
-        answer = Answer(kind=defect.kind, places=places, symbols=list(defect.symbols), rule=defect.rule, diff=diff)
+        # A test's class is too wide to be its place.
+        symbols = defect.symbols[:1] if defect.kind is DefectClass.HOLLOW_TEST else defect.symbols
+        answer = Answer(kind=defect.kind, places=places, symbols=list(symbols), rule=defect.rule, diff=diff)
         return Planted(change, tree, defect.subject, defect.path, answer)
 
     def _giveaways(self, change: Change, diff: str) -> set[str]:
@@ -109,9 +121,10 @@ class Planter:
         if not finished.problem:
             return True
         self._failures += 1
-        if self._failures >= self._recipe.tries or finished.status == 127:
-            said = tail(f"{output}\n{finished.output}")[-1000:]
-            raise CannotTellError(f"CI {finished.problem} on try {self._failures}. Giving up.\n{said}", code="no_seed")
+        said = f"{output.strip()}\n{finished.output}".strip()[-1000:]
+        self._last_failure = f" The last failure of CI said:\n{said}" if said else ""
+        if finished.status == _NOT_FOUND:
+            raise InputError(f"The CI command (--ci) needs a program that is not installed: {said}")
         self._tell(f"CI {finished.problem} on a branch from {change.name}. Trying another.")
         return False
 

@@ -1,0 +1,1 @@
+from tests.drills.shop import shop as shop
