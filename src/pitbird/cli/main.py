@@ -22,6 +22,7 @@ SECTIONS = {
         "baseline": "Run flows, and save the passing ones as their baselines.",
         "record": "Write a flow by clicking through it in a browser.",
         "analyze": "Explain which controller acted late in an incident.",
+        "drill": "Seed a defect, and measure what review and checks catch.",
     },
     "Keep a manifest": {
         "diff": "Show what a deploy would change on the server.",
