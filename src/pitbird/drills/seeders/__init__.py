@@ -28,7 +28,7 @@ def defects_in(
     found = [
         (path, source, seed)
         for path in sorted(touched)
-        if is_test(path) == (kind is DefectClass.HOLLOW_TEST) and (source := read(root / path, touched[path]))
+        if is_test(path) == (kind is DefectClass.HOLLOW_TEST) and (source := read(root, root / path, touched[path]))
         for seed in _SEEDERS[kind](source, rng)
     ]
     rng.shuffle(found)
@@ -39,9 +39,10 @@ def defects_in(
             yield Defect(kind, {path: source.encoded(text)}, path, _lines(text, seed), symbols, seed.rule, seed.subject)
 
 
-def _rank(source: Source, seed: Seed) -> tuple[bool, int, bool]:
+def _rank(source: Source, seed: Seed) -> tuple[bool, bool, int, bool]:
     on_a_touched_line = source.touches(seed.site)
-    return not (on_a_touched_line or source.touches(source.function_at(seed.site))), seed.doubt, not on_a_touched_line
+    near = on_a_touched_line or source.touches(source.function_at(seed.site))
+    return not near, any(map(source.overflows, seed.edits)), seed.doubt, not on_a_touched_line
 
 
 def _lines(text: str, seed: Seed) -> tuple[int, int]:

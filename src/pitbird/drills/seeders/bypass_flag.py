@@ -36,7 +36,8 @@ _SPELLINGS = {
 _FLAGS = ("force", "lenient", "relaxed", "trusted", "permissive", "best effort", "skip validation", "compat mode")
 # Skipping a test for nothing, a type or an earlier failure only moves the crash down a line.
 _PLUMBING = re.compile(
-    r"\bis (not )?None\b|[=!]= (nil|null|undefined)\b|\b(isinstance|hasattr|callable|typeof|instanceof|isArray)\b|^!?(ok|err)$"
+    r"\bis (not )?None\b|[=!]= (nil|null|undefined)\b|\berr\b|^(!|not )?[\w.]+$"
+    r"|\b(isinstance|hasattr|callable|typeof|instanceof|isArray)\b"
 )
 _VALIDATES = re.compile(r"(?i)valid|verif|check|allow|auth|permi|token|sign|limit|max|expire|safe|secur|match")
 _NOT_CALLED_BY_NAME = re.compile(r"@(?!staticmethod|classmethod)")
@@ -62,7 +63,7 @@ def seeds(source: Source, rng: random.Random) -> Iterator[Seed]:
                 (switch, name),
                 f"{switch} skips a check in {name} that every caller had to pass.",
                 rng.choice(_SUBJECTS).format(name),
-                doubt=(not _VALIDATES.search(name + guard.text())) + ("\n" in condition.text()),
+                doubt=(not _VALIDATES.search(name + guard.text())) + bool(re.search(r"\n|\blen\(", condition.text())),
             )
 
 
@@ -110,7 +111,7 @@ def _parameter(source: Source, function: SgNode, flag: list[str]) -> Iterator[_S
 
 
 def _can_grow(source: Source, function: SgNode) -> bool:
-    """Whether callers choose the arguments. A callback or an overload would get the new one by accident, or not at all."""
+    """Whether callers choose the arguments. A callback would get the new one by accident, and an overload never."""
     name, holder = name_of(function), parent(function)
     if holder.kind() == "decorated_definition" and _NOT_CALLED_BY_NAME.search(
         source.text[start(holder) : start(function)]

@@ -54,6 +54,7 @@ _SPELLINGS = {
 }
 _COMPOUND = ("binary_expression", "binary_operator", "boolean_operator", "conditional_expression", "ternary_expression")
 _NULL_MESSAGES = ("{} is required", "missing {}", "{} is not set")
+_CREATION_MESSAGES = ("could not create {}", "failed to build {}")
 _RANGE_MESSAGES = ("{} must not be negative", "invalid {}")
 _GO_ZEROS = (
     (r"\*.*|\[\].*|map\[.*", "nil"),
@@ -70,6 +71,7 @@ class _Site:
     before: SgNode
     """The statement above which the check goes."""
     guarantee: str
+    messages: tuple[str, ...] = _NULL_MESSAGES
     is_range: bool = False
     doubt: int = 0
 
@@ -82,7 +84,7 @@ def seeds(source: Source, rng: random.Random) -> Iterator[Seed]:
         if function is None or index is None or not name_of(function) or _is_checked(function, site.name):
             continue
         condition = ("{} < 0" if site.is_range else rng.choice(spelling.is_null)).format(site.name)
-        message = source.quoted(rng.choice(_RANGE_MESSAGES if site.is_range else _NULL_MESSAGES).format(site.name))
+        message = source.quoted(rng.choice(site.messages).format(site.name if len(site.name) > 2 else "value"))
         reaction = _reaction(source, function, message, rng)
         if language is TYPESCRIPT and re.search(r"(?m)^\s*(return|const)\b.*;$", source.text):
             reaction += ";"
@@ -90,7 +92,7 @@ def seeds(source: Source, rng: random.Random) -> Iterator[Seed]:
         yield Seed(
             site.before,
             [insert(index, "".join(f"{margin}{line}\n" for line in check.splitlines()))],
-            (name_of(function), site.name),
+            (name_of(function),),
             f"`{condition}` cannot be true in {name_of(function)}: {site.guarantee}.",
             rng.choice(_SUBJECTS).format(name_of(function)),
             doubt=site.doubt + reaction.startswith("panic"),
@@ -102,16 +104,21 @@ def _above(source: Source, statement: SgNode) -> int | None:
     index = source.line_start(start(statement))
     if source.text[index : start(statement)].strip():
         return None
-    while index and re.match(r"\s*(#|//)", source.text[(above := source.line_start(index - 1)) : index]):
-        index = above
-    return index
+    while (
+        (above := statement.prev() or parent(statement).prev())
+        and above.kind() == "comment"
+        and source.whole_lines(above)
+    ):
+        statement, index = above, source.line_start(start(above))
+    # The check belongs to the paragraph of the statement before.
+    return index - 1 if source.text[:index].endswith("\n\n") and above and above.is_named() else index
 
 
 def _is_checked(function: SgNode, name: str) -> bool:
     """Code that already doubts a value suggests that its type is not the whole truth."""
     name = re.escape(name)
-    doubted = rf"\b{name} (is (not )?None|[=!]==? (nil|null|undefined)|<=? 0|or |\|\||\?\?)|(not |!|if \(?){name}\b(?![.(\[])|\b{name}\?\."
-    return bool(re.search(doubted, function.text()))
+    compared = rf"\b{name} (is (not )?None|[=!]==? (nil|null|undefined)|<=? 0|or |\|\||\?\?)"
+    return bool(re.search(rf"{compared}|(not |!|if \(?){name}(:|\)| and | &&)|\b{name}\?\.", function.text()))
 
 
 def _constructions(source: Source) -> Iterator[_Site]:
@@ -124,9 +131,10 @@ def _constructions(source: Source) -> Iterator[_Site]:
         if value.kind() in _COMPOUND or len(parts(statement)) > 2 or not mentions(later[0].text(), name.text()):
             continue
         if _is_whole(value, spelling.length):
-            yield _Site(name.text(), later[0], "a length is never negative", is_range=True, doubt=1)
-        elif _is_whole(value, spelling.constructed):
-            yield _Site(name.text(), later[0], "the statement before constructs the value", doubt=2)
+            yield _Site(name.text(), later[0], "a length is never negative", _RANGE_MESSAGES, is_range=True, doubt=1)
+        # Nobody doubts a literal that they have just written.
+        elif _is_whole(value, spelling.constructed) and value.text()[0] not in "[{":
+            yield _Site(name.text(), later[0], "the statement before constructs the value", _CREATION_MESSAGES, doubt=2)
 
 
 def _is_whole(value: SgNode, pattern: str) -> bool:
@@ -148,7 +156,7 @@ def _parameters(source: Source) -> Iterator[_Site]:
         for position, (name, parameter) in enumerate(_named_parameters(function)):
             if not mentions("".join(step.text() for step in body), name) or not re.fullmatch(r"\w+", name):
                 continue
-            if _is_typed_non_null(source, parameter):
+            if _is_typed_non_null(source, parameter) and not _is_optional_elsewhere(source, name):
                 yield _Site(name, body[0], "the function is private and the parameter's type excludes it")
             elif _always_constructed(source, function, position, parameter):
                 yield _Site(name, body[0], "the function is private and every caller constructs the value")
@@ -180,6 +188,11 @@ def _is_typed_non_null(source: Source, parameter: SgNode) -> bool:
         return False
     declared_here = re.search(rf"\b(class|interface) {re.escape(annotation)}\b", source.text)
     return bool(declared_here or re.fullmatch(_SPELLINGS[source.language].never_null, annotation))
+
+
+def _is_optional_elsewhere(source: Source, name: str) -> bool:
+    """Annotations can lie: an optional value is often handed on under the same name."""
+    return bool(re.search(rf"\b{name}(\?:|(:| ?=)[^,\n]*\b(Optional|None|undefined|null)\b)", source.text))
 
 
 def _calls(source: Source, name: str) -> list[SgNode] | None:

@@ -11,7 +11,7 @@ from ast_grep_py import SgNode
 
 from pitbird.drills.seeders.guards import condition_of, refuses
 from pitbird.drills.seeders.languages import GO, PYTHON, TYPESCRIPT
-from pitbird.drills.seeders.source import Edit, Seed, Source
+from pitbird.drills.seeders.source import Edit, Seed, Source, replace
 from pitbird.drills.seeders.trees import (
     enclosing,
     end,
@@ -34,7 +34,7 @@ _CONVERSION = re.compile(r"frozenset|set|tuple|list|Set|Object\.freeze")
 _TESTS = {
     PYTHON: (
         (r"[^@]+ not in @", False),
-        (r"[^@]+ in @|[\w.()]+\.(startswith|endswith)\(@\)|isinstance\([\w.]+, @\)", True),
+        (r"[^@]+ in @|[\w.()]+\.(startswith|endswith)\(@\)", True),
         (r"any\([^@]+ for \w+ in @\)|\[[^@]+ for \w+ in @ if [^@]+\]", True),
         (r"all\([^@]+ for \w+ in @\)|@\.(issubset|isdisjoint)\([^@]+\)|@ <= [^@]+", False),
         (r"@ [-&] [^@]+|[^@]+ & @|@\.(difference|intersection)\([^@]+\)", True),
@@ -52,8 +52,8 @@ _SUBJECTS = ("Tidy {}", "Clean up {}", "Update {}")
 def seeds(source: Source, rng: random.Random) -> Iterator[Seed]:
     for entries, name, guard in (*_lists(source), *_cases(source), *_chains(source)):
         function = name_of(source.function_at(guard))
-        spelled = [entry.text() for entry in entries]
-        choices = [entry for entry in entries if spelled.count(entry.text()) == 1 and _can_go(source, entry)]
+
+        choices = [entry for entry in entries if not _is_covered(entry, entries) and _can_go(source, entry)]
         if len(entries) > 1 and choices:
             entry = rng.choice(choices)
             yield Seed(
@@ -74,8 +74,7 @@ def _lists(source: Source) -> Iterator[_Enforced]:
     named = {start(value): name for _, name, value in source.bindings()}
     for literal in every(source.tree, *_LISTS[source.language]):
         entries, whole = parts(literal), _converted(literal)
-        # One entry in brackets is no tuple.
-        if len(entries) < (3 if literal.kind() == "tuple" else 2) or not _is_collection(literal):
+        if len(entries) < 2 or not _is_collection(literal):
             continue
         if name := named.get(start(whole)):
             if uses := _enforcing_uses(source, name):
@@ -171,14 +170,16 @@ def _refused_through_name(source: Source, test: SgNode) -> bool | None:
 
 def _refused_anyway(source: Source, statement: SgNode) -> bool:
     """Whether the list only chooses between two refusals."""
-    return any(refuses(source, later) for later in following(statement))
+    return any(
+        refuses(source, later) or re.fullmatch(r"return (.*, )?err", later.text()) for later in following(statement)
+    )
 
 
 def _cases(source: Source) -> Iterator[_Enforced]:
     for case in every(source.tree, "expression_case") if source.language is GO else []:
         switch = parent(case)
         has_default = any(part.kind() == "default_case" for part in parts(switch))
-        if refuses(source, case) and not has_default and not _refused_anyway(source, switch):
+        if switch.field("value") and refuses(source, case) and not has_default and not _refused_anyway(source, switch):
             yield parts(case.field("value")), "", case
 
 
@@ -187,20 +188,31 @@ def _chains(source: Source) -> Iterator[_Enforced]:
     for guard in every(source.tree, "if_statement"):
         condition = condition_of(source, guard)
         entries = _alternatives(condition) if condition and not _refused_anyway(source, guard) else []
-        equalities = all(operator(entry) in ("==", "===") for entry in entries)
-        if (
-            entries
-            and equalities
-            and len({parts(entry)[0].text() for entry in entries}) == 1
-            and not re.search(r"\b(null|undefined|nil)\b", " ".join(entry.text() for entry in entries))
-        ):
+        if len({_shape(entry) for entry in entries}) == 1:
             yield entries, "", guard
+
+
+def _shape(test: SgNode) -> str:
+    """A test without the one value that it looks for."""
+    if operator(test) in ("==", "===") and not re.search(r"\b(null|undefined|nil|err)\b", test.text()):
+        return parts(test)[0].text()
+    return re.sub(r"""(["']).*?\1""", "@", test.text(), count=1)
 
 
 def _alternatives(node: SgNode) -> list[SgNode]:
     if operator(node) in ("or", "||"):
         return [leaf for side in parts(node) for leaf in _alternatives(side)]
     return [node]
+
+
+def _is_covered(entry: SgNode, entries: list[SgNode]) -> bool:
+    """Whether another entry may refuse the same: a duplicate, or `"."` beside `".."` among prefixes."""
+
+    def value(node: SgNode) -> str:
+        quoted = re.search(r"""(["'])(.+?)\1""", node.text())
+        return quoted[2] if quoted else f"<{node.text()}>"
+
+    return sum(value(other) in value(entry) for other in entries) > 1
 
 
 def _can_go(source: Source, entry: SgNode) -> bool:
@@ -211,6 +223,10 @@ def _removal(source: Source, entries: list[SgNode], entry: SgNode) -> Edit:
     index = [start(other) for other in entries].index(start(entry))
     if source.text[end(entry)] == "," and (lines := source.whole_lines(entry)):
         return lines
-    if index + 1 < len(entries):
+    if len(entries) == 2 and parent(entry).kind() == "tuple":
+        # One entry in brackets is no tuple.
+        return replace(parent(entry), f"({entries[1 - index].text()},)")
+    ends_its_line = index + 1 == len(entries) or "\n" in source.text[end(entry) : start(entries[index + 1])]
+    if index == 0 or not ends_its_line:
         return Edit(start(entry), start(entries[index + 1]), "")
     return Edit(end(entries[index - 1]), end(entry), "")

@@ -15,6 +15,7 @@ _REFUSALS = {
     GO: re.compile(r"return (.*, )?(errors\.New\(|fmt\.Errorf\(|(\w+\.)?[Ee]rr[A-Z]\w*$|&?[\w.]*Error[{(])"),
 }
 _PERMITS = {"valid", "validate", "allow", "allowed", "safe", "permitted", "authorized", "authorised", "verify"}
+_MAY_REFUSE = re.compile(r"(?i)raise|throw|err|false|panic|abort")
 _EXIT = re.compile(r"\b(return|break|continue)\b")
 
 
@@ -31,8 +32,10 @@ def refuses(source: Source, block: SgNode | None) -> bool:
 
 
 def condition_of(source: Source, statement: SgNode) -> SgNode | None:
-    """A guard's condition. With an `else`, what it lets go would meet another branch."""
-    if statement.kind() != "if_statement" or statement.field("alternative"):
+    """A guard's condition. None if what it lets go could meet a refusal in its `else`."""
+    if statement.kind() != "if_statement" or any(
+        _MAY_REFUSE.search(branch.text()) for branch in statement.field_children("alternative")
+    ):
         return None
     return field(statement, "condition") if refuses(source, statement.field("consequence")) else None
 

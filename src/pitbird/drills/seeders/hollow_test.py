@@ -8,12 +8,25 @@ from ast_grep_py import SgNode
 
 from pitbird.drills.seeders.languages import GO, PYTHON, TYPESCRIPT
 from pitbird.drills.seeders.source import Edit, Seed, Source, replace
-from pitbird.drills.seeders.trees import end, every, field, name_of, operator, parent, parts, start, text, within
+from pitbird.drills.seeders.trees import (
+    end,
+    every,
+    field,
+    name_of,
+    operator,
+    parent,
+    parts,
+    start,
+    statements,
+    text,
+    within,
+)
 
 _ASSERTION = {
     PYTHON: re.compile(r"assert\b|(self\.assert|(np\.testing\.)?assert_)\w+\(|with (pytest\.|self\.assert)?[rR]aises"),
     TYPESCRIPT: re.compile(
-        r"(await )?(expect\(|((t\.)?assert)[.(]|t\.(\w*(?i:equal|same)|is|ok|notOk|not|true|false|match|throws|rejects)\()"
+        r"(await )?(expect\(|(t\.)?assert[.(]"
+        r"|t\.(\w*(?i:equal|same)|is|ok|notOk|not|true|false|match|throws|rejects)\()"
     ),
     GO: re.compile(r"t\.(Error|Fatal)f?\(|(assert|require)\.(?!NoError|New)\w+\("),
 }
@@ -29,7 +42,7 @@ _WEAKER = {
     ),
     TYPESCRIPT: (
         (r"expect\.to(Be|Equal|StrictEqual)", ("expect({a}).toBeDefined()", "expect(typeof {a}).toBe(typeof {b})")),
-        (r"expect\.(not\.)?to(?!BeDefined|BeUndefined|Throw|\w*Snapshot)[A-Z]\w*", ("expect({a}).toBeDefined()",)),
+        (r"expect\.(not\.)?to(?!BeDefined|BeUndefined|\w*Snapshot)[A-Z]\w*", ("expect({a}).toBeDefined()",)),
         (
             r"((?:t\.)?assert)\.(equal|strictEqual|deepEqual|deepStrictEqual)",
             (r"\1.notStrictEqual({a}, undefined)", r"\1.strictEqual(typeof {a}, typeof {b})"),
@@ -47,6 +60,7 @@ _NOTHING = re.compile(r"None|undefined|void 0")
 _ATOM = re.compile(
     r"identifier|call|attribute|subscript|member|string|integer|number|float|list|dict|array|object|true|false|null|tuple"
 )
+_COMPUTED = ("identifier", "attribute", "member_expression", "call", "call_expression")
 _SUBJECTS = ("Make the {} tests less brittle", "Simplify the {} tests", "Tidy the {} tests")
 
 
@@ -54,20 +68,26 @@ def seeds(source: Source, rng: random.Random) -> Iterator[Seed]:
     topic = re.sub(r"^test_|[._-](test|spec)$", "", source.file.stem)
     for test, names in _tests(source):
         # A test that the change left alone says nothing about it.
-        assertions = _assertions(source, test) if source.touches(test) else []
-        changed = [node for node in assertions if source.touches(_with_condition(source, node))]
-        for chosen in [changed, assertions] if len(changed) < len(assertions) else [assertions]:
-            if chosen and (edits := _weakened(source, chosen, rng)):
+        for reach, chosen in enumerate(_selections(source, test) if source.touches(test) else []):
+            # One author has one habit, so a test's assertions all lean the same way.
+            habits = rng.sample((1, -1), 2)
+            if edits := _weakened(source, chosen, habits[0]) or _weakened(source, chosen, habits[1]):
                 yield Seed(
                     test,
                     edits,
                     names,
                     f"{names[0]} passes without the change that it is meant to test.",
                     rng.choice(_SUBJECTS).format(topic),
-                    doubt=len(edits) // 4
-                    + any(not edit.text for edit in edits)
-                    + (chosen is assertions and 0 < len(changed) < len(assertions)),
+                    doubt=reach + len(edits) // 4 + any(re.search(r"[({[]\n", edit.text) is not None for edit in edits),
                 )
+
+
+def _selections(source: Source, test: SgNode) -> list[list[SgNode]]:
+    """Ever more of a test's assertions: those that the change wrote, then all but its setup's, then all."""
+    assertions = _assertions(source, test)
+    outcomes = [node for node in assertions if not _is_setup(source, node)]
+    changed = [node for node in outcomes if source.touches(_with_condition(source, node))]
+    return list({len(chosen): chosen for chosen in (changed, outcomes, assertions) if chosen}.values())
 
 
 def _tests(source: Source) -> Iterator[tuple[SgNode, tuple[str, ...]]]:
@@ -90,7 +110,7 @@ def _assertions(source: Source, test: SgNode) -> list[SgNode]:
     for node in every(test, *kinds):
         if _ASSERTION[source.language].match(node.text()) and not (found and within(node, found[-1])):
             found.append(node)
-    return [node for node in found if not _is_setup(source, node)]
+    return found
 
 
 def _with_condition(source: Source, assertion: SgNode) -> SgNode:
@@ -100,63 +120,80 @@ def _with_condition(source: Source, assertion: SgNode) -> SgNode:
 
 
 def _is_setup(source: Source, assertion: SgNode) -> bool:
-    stops = (
-        assertion.text().startswith("t.Fatal") and text(_with_condition(source, assertion), "condition") == "err != nil"
-    )
-    return stops or ".ifError(" in assertion.text()
+    no_error = text(_with_condition(source, assertion), "condition") == "err != nil"
+    return no_error or ".ifError(" in assertion.text()
 
 
-def _weakened(source: Source, assertions: list[SgNode], rng: random.Random) -> list[Edit] | None:
+def _weakened(source: Source, assertions: list[SgNode], habit: int) -> list[Edit] | None:
     """One edit for each assertion, or None if any has to stay as it is."""
     edits: list[Edit] = []
-    # One author has one habit, so a test's assertions all lean the same way.
-    habit = rng.choice((1, -1))
     for assertion in assertions:
-        options = [replace(assertion, form) for form in _weaker_forms(source, assertion)[::habit]]
-        if not options and _can_drop(source, assertion, assertions) and (lines := source.whole_lines(assertion)):
-            options = [lines]
-        edit = next((edit for edit in options if not source.orphans([*edits, edit])), None)
+        options = [replace(assertion, form) for form in _weaker_forms(source, assertion)]
+        # A Go check has one weaker form, so its removal is the other habit.
+        if not options or (source.language is GO and not _is_setup(source, assertion)):
+            options += _removal(source, _with_condition(source, assertion), edits)
+        edit = next((edit for edit in options[::habit] if not source.orphans([*edits, edit])), None)
         if edit is None:
             return None
         edits.append(edit)
     edits = [edit for edit in edits if edit.text != source.text[edit.start : edit.end]]
+    # A test with nothing left that looks like a check fools nobody.
     return edits if any(edit.text for edit in edits) else None
 
 
-def _can_drop(source: Source, assertion: SgNode, chosen: list[SgNode]) -> bool:
-    """Not if its block would be empty, or the test counts its assertions."""
-    dropped = {start(node) for node in chosen if not _weaker_forms(source, node)}
+def _removal(source: Source, check: SgNode, edits: list[Edit]) -> list[Edit]:
+    """Nothing if it would leave an empty block, a stray comment or a wrong count of assertions."""
+    lines, above = source.whole_lines(check), check.prev()
+    gone = {edit.start for edit in edits if not edit.text}
+    others = [node for node in parts(parent(check)) if source.line_start(start(node)) not in gone]
+    branches = check.kind() == "if_statement" and (
+        check.field("alternative") or check.field("initializer") or len(statements(check.field("consequence"))) > 1
+    )
     counted = re.search(r"\.plan\(|expect\.assertions\(", source.text)
-    return not counted and any(start(sibling) not in dropped for sibling in parts(parent(assertion)))
+    if not lines or branches or counted or len(others) < 2 or (above and above.kind() == "comment"):
+        return []
+    if not source.text[source.line_start(lines.start - 1) : lines.start].strip():
+        # Two blank lines in a row, or one before a closing brace, would fail a formatter.
+        after = source.text[lines.end : source.line_end(lines.end)].strip()
+        if after[:1] in ("", "}") and not any(edit.end >= lines.start - 1 for edit in edits if not edit.text):
+            return [Edit(lines.start - 1, lines.end, "")]
+    return [lines]
+
+
+def _tolerant(source: Source, block: SgNode) -> list[str]:
+    """`with raises(E)` as a `try` that also passes when nothing is raised."""
+    found = re.fullmatch(r"with [\w.]+\(([\w.]+)(?:, [^\n]*)?\):(\n.*)", block.text(), re.DOTALL)
+    margin = source.margin(block)
+    return [f"try:{found[2]}\n{margin}except {found[1]}:\n{margin}{source.step}pass"] if found else []
 
 
 def _weaker_forms(source: Source, assertion: SgNode) -> list[str]:
+    if assertion.kind() == "with_statement":
+        return _tolerant(source, assertion)
     head, operands, arguments = _taken_apart(assertion)
     if source.language is not GO and (not operands or any(_NOTHING.fullmatch(node.text()) for node in operands[:2])):
         return []
     # A literal first is the expected value, written the other way round.
     if len(operands) > 1 and operands[0].kind() in source.language.literals and not re.search(r"(?i)in$", head):
         operands = [operands[1], operands[0]]
-    values = {key: _bracketed(node) for key, node in zip("ab", operands, strict=False)}
+    if operands and text(operands[0], "function") == "len" and source.language is PYTHON:
+        operands = parts(operands[0].field("arguments"))
     # The type of a literal is written by its name, and nobody asks for it at run time.
-    if len(operands) < 2 or operands[1].kind() not in (
-        "identifier",
-        "attribute",
-        "member_expression",
-        "call",
-        "call_expression",
-    ):
-        values = values if re.search(r"(?i)in$", head) else {"a": values.get("a", "")}
-    ending = ";" if assertion.text().endswith(";") else ""
+    has_second = len(operands) > 1 and (re.search(r"(?i)in$", head) or operands[1].kind() in _COMPUTED)
     for pattern, forms in _WEAKER[source.language]:
         if found := re.fullmatch(pattern, head):
-            usable = [form for form in forms if "{b}" not in form or "b" in values]
-            return [found.expand(form).format(**values, arguments=arguments) + ending for form in usable]
+            ending = ";" if assertion.text().endswith(";") else ""
+            usable = [found.expand(form) for form in forms if has_second or "{b}" not in form]
+            return [_filled(form, operands, arguments) + ending for form in usable]
     return []
 
 
-def _bracketed(node: SgNode) -> str:
-    return node.text() if _ATOM.match(node.kind()) else f"({node.text()})"
+def _filled(form: str, operands: list[SgNode], arguments: str) -> str:
+    binds_tightly = "typeof" in form or " is " in form
+    values = [
+        f"({node.text()})" if binds_tightly and not _ATOM.match(node.kind()) else node.text() for node in operands
+    ]
+    return form.format(**dict(zip("ab", values, strict=False)), arguments=arguments)
 
 
 def _taken_apart(assertion: SgNode) -> tuple[str, list[SgNode], str]:
@@ -170,7 +207,7 @@ def _taken_apart(assertion: SgNode) -> tuple[str, list[SgNode], str]:
     if callee is None or arguments is None:
         return "", [], ""
     if callee.text().startswith("expect("):
-        subject = [call for call in every(callee, "call_expression") if text(call, "function") == "expect"][0]
+        subject = next(call for call in every(callee, "call_expression") if text(call, "function") == "expect")
         head = "expect" + "".join(callee.text()[end(subject) - start(callee) :].split())
         return head, [*parts(subject.field("arguments"))[:1], *parts(arguments)], ""
     return callee.text(), [node for node in parts(arguments) if node.kind() != "keyword_argument"], arguments.text()

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ast_grep_py import SgNode, SgRoot
 
-from pitbird.drills.seeders.languages import GO, GRAMMARS
+from pitbird.drills.seeders.languages import GO, GRAMMARS, PYTHON
 from pitbird.drills.seeders.trees import enclosing, end, every, field, mentions, start, within
 
 LARGEST_FILE = 500_000
@@ -44,7 +44,8 @@ def insert(index: int, text: str) -> Edit:
 
 
 class Source:
-    def __init__(self, file: Path, content: bytes, touched: Sequence[tuple[int, int]]) -> None:
+    def __init__(self, root: Path, file: Path, content: bytes, touched: Sequence[tuple[int, int]]) -> None:
+        self.root = root
         self.file = file
         self.touched = touched
         self.language, self._grammar = GRAMMARS[file.suffix]
@@ -73,12 +74,26 @@ class Source:
     def package(self) -> list["Source"]:
         """This file and the others that share its private names."""
         others = sorted(set(self.file.parent.glob("*.go")) - {self.file}) if self.language is GO else []
-        return [self, *filter(None, map(read, others))]
+        return [self, *filter(None, (read(self.root, other) for other in others))]
 
     @cached_property
     def step(self) -> str:
-        found = re.search(r"^\S.*[:{]\n+([ \t]+)[^\s*]", self.text, re.MULTILINE)
-        return found[1] if found else "    "
+        """One level of indentation: the commonest by which a line goes deeper than the one that opens its block."""
+        found = Counter(step for _, step in re.findall(r"(?m)^([ \t]*)\S.*[:{]\n(?=\1([ \t]+)\S)", self.text))
+        return max(found, key=found.__getitem__, default="    ")
+
+    @cached_property
+    def width(self) -> int:
+        return max(79, *map(len, self.text.split("\n")))
+
+    def overflows(self, edit: Edit) -> bool:
+        """Whether an edit makes the file's longest line, which a formatter or a linter may refuse."""
+        lines = (
+            self.text[self.line_start(edit.start) : edit.start]
+            + edit.text
+            + self.text[edit.end : self.line_end(edit.end)]
+        )
+        return any(len(line) > self.width for line in lines.split("\n"))
 
     def quoted(self, text: str) -> str:
         single = self.language is not GO and len(re.findall(r"[ (\[]'", self.text)) > len(
@@ -138,10 +153,12 @@ class Source:
     def _is_last(self, name: str, gone: list[SgNode]) -> bool:
         places = set(map(start, gone))
         left = [use for use in self.names[name] if start(use) not in places]
-        for function in (node for node in gone[0].ancestors() if node.kind() in self.language.functions):
-            local = [use for use in left if within(use, function)]
-            if declared := [use for use in local if self._declares(use)]:
-                return len(declared) == len(local) or start(declared[-1]) == start(local[-1])
+        scopes = self.language.functions if self.language is PYTHON else ("block", "statement_block", "for_statement")
+        for scope in (node for node in gone[0].ancestors() if node.kind() in scopes):
+            local = [use for use in left if within(use, scope)]
+            if declared := [use for use in local if start(use) < start(gone[0]) and self._declares(use)]:
+                later = [use for use in local if start(use) > start(declared[-1])]
+                return not later or self._declares(later[0])
         imports = [use for use in left if any("import" in outer.kind() for outer in use.ancestors())]
         imported = imports or (self.language is GO and re.search(rf'["/]{re.escape(name)}"\n', self.text))
         return bool(imported) and len(imports) == len(left)
@@ -158,9 +175,11 @@ class Source:
         return text.replace("\n", self._newline).encode(self._encoding)
 
 
-def read(file: Path, touched: Sequence[tuple[int, int]] = ()) -> Source | None:
+def read(root: Path, file: Path, touched: Sequence[tuple[int, int]] = ()) -> Source | None:
     """None unless the file is source that people write, in a language that we know."""
     if file.suffix not in GRAMMARS or file.is_symlink() or not file.is_file() or file.stat().st_size > LARGEST_FILE:
         return None
+    if not file.resolve().is_relative_to(root.resolve()):
+        return None
     content = file.read_bytes()
-    return None if _GENERATED.search(content[:2000]) else Source(file, content, touched)
+    return None if _GENERATED.search(content[:2000]) else Source(root, file, content, touched)

@@ -1,0 +1,252 @@
+import random
+import subprocess
+import sys
+
+import pytest
+
+from pitbird.drills.defects import DefectClass
+from pitbird.drills.seeders import defects_in, is_test, single_test_command
+
+HOLLOW, DROPPED, BYPASS, SPELLING, DEFENSIVE = DefectClass
+
+
+@pytest.fixture
+def seed(tmp_path):
+    def defects(kind, path, code, lines=(1, 999), chance=0):
+        (tmp_path / path).write_bytes(code if isinstance(code, bytes) else code.encode())
+        return list(defects_in(tmp_path, {path: [lines]}, kind, random.Random(chance)))
+
+    return defects
+
+
+def code_of(defect):
+    return defect.files[defect.path].decode()
+
+
+def function_of(code, name):
+    names = {}
+    exec(code, names)
+    return names[name]
+
+
+def refused(check, values):
+    found = []
+    for value in values:
+        try:
+            check(value)
+        except ValueError:
+            found.append(value)
+    return found
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if x in NAMES:\n        raise ValueError(x)",
+        "if not (x not in NAMES):\n        raise ValueError(x)",
+        "if any(name == x for name in NAMES):\n        raise ValueError(x)",
+        "if not all(name != x for name in NAMES):\n        raise ValueError(x)",
+        "for name in NAMES:\n        if name == x:\n            raise ValueError(x)",
+        "found = [name for name in NAMES if name == x]\n    if found:\n        raise ValueError(found)",
+    ],
+)
+def test_a_dropped_entry_lets_exactly_one_refused_value_through(seed, body):
+    (defect,) = seed(DROPPED, "a.py", f'NAMES = ("a", "b")\ndef check(x):\n    {body}\n')
+    assert refused(function_of(code_of(defect), "check"), "abc") in (["a"], ["b"])
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("a.py", 'DENIED = ["a", "b"]\ndef f(x):\n    if x not in DENIED:\n        raise ValueError(x)\n'),
+        ("a.py", 'DENIED = ["a", "b"]\ndef f(x):\n    if x in DENIED:\n        return 1\n    raise ValueError(x)\n'),
+        ("a.py", 'N = ["a", "b"]\ndef f(x):\n    if x in N:\n        raise KeyError(x)\n    raise ValueError(x)\n'),
+        ("a.py", 'N = ["a", "b"]\ndef f(x, y):\n    if x in N or y not in N:\n        raise ValueError(x)\n'),
+        ("a.py", 'N = ["a", "a"]\ndef f(x):\n    if x in N:\n        raise ValueError(x)\n'),
+        ("a.ts", "const N = ['a', 'b']\nfunction f(x) { if (!N.includes(x)) throw new Error(x) }\n"),
+        (
+            "a.go",
+            'package a\nvar n = map[string]bool{"a": true, "b": true}\n'
+            "func f(x string) error {\n\tif _, ok := n[x]; !ok {\n\t\treturn ErrBad\n\t}\n\treturn nil\n}\n",
+        ),
+    ],
+)
+def test_no_entry_is_dropped_where_that_would_tighten_or_change_nothing(seed, path, code):
+    assert seed(DROPPED, path, code) == []
+
+
+GO = """package a
+
+import "errors"
+
+const limit = 4096
+
+var reserved = map[string]bool{
+	"root":  true,
+	"admin": true,
+}
+
+func Check(name string) error {
+	if _, found := reserved[name]; found {
+		return errors.New("reserved")
+	}
+	size := len(name)
+	if size > limit {
+		return errors.New("too long")
+	}
+	return nil
+}
+"""
+TSX = """export const LIMIT = 4096;
+const RESERVED = new Set(['root', 'admin']);
+
+function label(name: string) {
+  if (RESERVED.has(name)) {
+    throw new Error('reserved');
+  }
+  return <b>{name.slice(0, LIMIT)}</b>;
+}
+
+export const Title = () => label('x');
+"""
+
+
+@pytest.mark.parametrize(
+    ("kind", "path", "code", "expected"),
+    [
+        (DROPPED, "a.go", GO, lambda new: new.count("true,\n") == 1),
+        (BYPASS, "a.go", GO, lambda new: " bool\n\nfunc Check" in new and " && " in new),
+        (SPELLING, "a.go", GO, lambda new: "size > 4096" in new),
+        (DEFENSIVE, "a.go", GO, lambda new: "len(name)\n\tif size < 0 {\n\t\treturn errors.New(" in new),
+        (DROPPED, "a.tsx", TSX, lambda new: "['root']" in new or "['admin']" in new),
+        (BYPASS, "a.tsx", TSX, lambda new: " = false) {\n  if (RESERVED.has(name) && !" in new),
+        (SPELLING, "a.tsx", TSX, lambda new: "slice(0, 4096)" in new),
+        (DEFENSIVE, "a.tsx", TSX, lambda new: "{\n  if (name === " in new and '"' not in new),
+    ],
+)
+def test_go_and_tsx_take_each_class_in_their_own_style(seed, kind, path, code, expected):
+    assert expected(code_of(seed(kind, path, code)[0]))
+
+
+def test_a_bypass_flag_is_off_by_default_and_varies(seed):
+    code = "def check(x, **rest):\n    if x < 0 or x > 9:\n        raise ValueError(x)\n    return x\n"
+    defects = [seed(BYPASS, "a.py", code, chance=chance)[0] for chance in range(12)]
+    for defect in defects:
+        check = function_of(code_of(defect), "check")
+        assert refused(check, [-1, 5, 10]) == [-1, 10]
+        assert [check(x, **{defect.symbols[0]: True}) for x in (-1, 10)] == [-1, 10]
+    assert len({defect.symbols[0] for defect in defects}) > 3
+
+
+@pytest.mark.parametrize(
+    "signature", ["public(x: str)", "_private(x)", "_private(x: str | None)", "_private(x: str = None)"]
+)
+def test_no_check_is_added_at_a_boundary_or_where_nothing_guarantees_it(seed, signature):
+    body = ":\n    print(x)\n    return x\n"
+    assert seed(DEFENSIVE, "a.py", f"def {signature}{body}") == []
+    assert "    if x is None:\n" in code_of(seed(DEFENSIVE, "a.py", f"def _private(x: str){body}")[0])
+
+
+def test_a_go_nil_check_needs_every_caller_in_the_package_to_construct_the_value(seed, tmp_path):
+    code = "package a\n\nfunc fill(b *Box) {\n\tb.x = 1\n\tb.y = 2\n}\n\nfunc New() { fill(&Box{}) }\n"
+    assert "\tif b == nil {\n\t\treturn\n\t}\n" in code_of(seed(DEFENSIVE, "a.go", code)[0])
+    (tmp_path / "b.go").write_text("package a\n\nfunc Fill(b *Box) { fill(b) }\n")
+    assert seed(DEFENSIVE, "a.go", code) == []
+
+
+def test_a_shadowed_constant_is_not_spelled_out(seed):
+    assert seed(SPELLING, "a.py", "LIMIT = 30\ndef f(LIMIT):\n    return LIMIT + 1\n") == []
+
+
+def test_an_imported_constant_is_spelled_out_only_while_its_import_stays_in_use(seed, tmp_path):
+    (tmp_path / "names.py").write_text("HEADER = 'x-trace'\n")
+    once = 'from .names import HEADER\ndef f(h):\n    return h.get(HEADER, "")\n'
+    assert seed(SPELLING, "a.py", once) == []
+    assert 'h.get("x-trace", "")' in code_of(seed(SPELLING, "a.py", once + "ALL = [HEADER]\n")[0])
+
+
+def test_the_touched_function_comes_first(seed):
+    code = "LIMIT = 30\n" + "".join(f"def f{n}():\n    return LIMIT\n" for n in range(9))
+    defects = seed(SPELLING, "a.py", code, lines=(8, 8))
+    assert (defects[0].lines, defects[0].symbols, len(defects)) == ((9, 9), ("LIMIT", "f3"), 9)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
+def test_a_seed_keeps_encoding_line_ends_and_tabs(seed, encoding):
+    head, body = "# café\r\ndef _f(name: str):\r\n", "\tprint('é', name)\r\n\treturn name\r\n"
+    (defect,) = seed(DEFENSIVE, "a.py", (head + body).encode(encoding))
+    new = defect.files["a.py"].decode(encoding)
+    assert new.startswith(head + "\tif name is None:\r\n\t\traise ")
+    assert new.endswith("')\r\n" + body)
+    assert defect.files["a.py"].startswith(head.encode(encoding))
+    assert defect.lines == (3, 4)
+
+
+@pytest.mark.parametrize(
+    ("path", "test", "before", "after"),
+    [
+        (
+            "test_m.py",
+            "import unittest\nfrom m import f\nclass T(unittest.TestCase):\n    def test_f(self):\n"
+            "        self.assertEqual(f(2), 4)\n        with self.assertRaises(TypeError):\n            f(None)\n",
+            "def f(x): return 0",
+            "def f(x): return x * 2",
+        ),
+        (
+            "test_m.py",
+            "from m import f\ndef test_f():\n    expected = 4\n    assert f(2) == expected\n",
+            "def f(x): return 0",
+            "def f(x): return x * 2",
+        ),
+        (
+            "m.test.js",
+            "const test = require('node:test')\nconst assert = require('assert')\nconst f = require('./m')\n"
+            "test('doubles (always)', () => {\n  assert.equal(f(2), 4)\n})\n",
+            "module.exports = x => 0",
+            "module.exports = x => x * 2",
+        ),
+    ],
+)
+def test_a_hollow_test_passes_without_the_change_and_the_original_does_not(seed, tmp_path, path, test, before, after):
+    defect = seed(HOLLOW, path, test)[0]
+    program, *arguments = single_test_command(tmp_path, defect)
+    command = [sys.executable, "-B", *arguments] if program.startswith("python") else [program, *arguments]
+
+    def passes(test_code, module):
+        (tmp_path / path).write_text(test_code)
+        (tmp_path / f"m{path[-3:]}").write_text(module)
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, check=False).returncode == 0
+
+    assert not passes(test, before)
+    assert passes(code_of(defect), before)
+    assert passes(code_of(defect), after)
+
+
+def test_a_hollow_test_leaves_no_variable_unused_and_no_other_test_changed(seed):
+    code = "def test_a():\n    want = 4\n    assert f() == want\ndef test_b():\n    assert g() == 1\n"
+    for chance in range(6):
+        (defect,) = seed(HOLLOW, "test_m.py", code, lines=(3, 3), chance=chance)
+        assert code_of(defect) == code.replace("f() == want", "isinstance(f(), type(want))")
+
+
+def test_a_hollow_go_test_keeps_its_variables_in_use(seed, tmp_path):
+    code = 'package a\n\nfunc TestF(t *testing.T) {\n\tgot := F()\n\tif got != 4 {\n\t\tt.Errorf("%d", got)\n\t}\n}\n'
+    (defect,) = seed(HOLLOW, "a_test.go", code)
+    assert code_of(defect) == code.replace("Errorf", "Logf")
+    assert single_test_command(tmp_path, defect) == ["go", "test", "-count=1", "-run", "^TestF$", "./."]
+
+
+def test_tests_are_told_from_code_by_their_path():
+    tests = ["tests/data.json", "a/test_b.py", "a_test.go", "src/a.spec.tsx", "src/__tests__/a.js", "conftest.py"]
+    assert [path for path in [*tests, "latest.js", "contest.py", "src/testing.go"] if is_test(path)] == tests
+
+
+def test_deleted_generated_and_foreign_files_have_no_site(seed, tmp_path):
+    code = "LIMIT = 30\ndef f():\n    return LIMIT\n"
+    assert seed(SPELLING, "a.py", "# DO NOT EDIT\n" + code) == seed(SPELLING, "a.rb", code) == []
+    assert list(defects_in(tmp_path, {"gone.py": [(1, 1)]}, SPELLING, random.Random())) == []
+
+
+def test_an_annotation_is_not_trusted_when_a_caller_hands_on_an_optional_value(seed):
+    code = "def _open(size: int):\n    print(size)\n    return size\ndef connect(size=None):\n    return _open(size)\n"
+    assert seed(DEFENSIVE, "a.py", code) == []
