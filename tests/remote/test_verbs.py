@@ -14,6 +14,24 @@ from tests.support.server import eventually
 NASTY = "\x1b[2J\x1b]0;x\x07\r\t\n\u202e日本語の名前" + "long " * 30
 
 
+def test_the_words_that_people_guess_work_or_lead_to_the_right_ones(owner, api):
+    made = owner.ok("monitors", "add", "a", "--url", "https://a.invalid", "--interval", "1h", "--set", "paused=true")
+    assert (made["definition"]["http"], made["definition"]["every"]) == ("https://a.invalid", "1h")
+    assert owner.ok("monitors", "ls")["items"] == [owner.ok("monitors", "show", "a")]
+    assert owner.ok("variables", "set", "A=https://b/?c=d", "--plain")["definition"]["value"] == "https://b/?c=d"
+    assert owner.ok("runs", "list", "--status", "down") == {"items": []}
+    assert owner.ok("login", api.env["PITBIRD_URL"], env={"PITBIRD_URL": ""})["url"] == api.env["PITBIRD_URL"]
+    assert "There are: list, create, delete." in owner("jobs", "keys", "smoke").err
+    assert "See `pitbird runs list --help`." in owner("runs", "list", "smoke").err
+
+
+def test_the_table_of_documents_says_when_each_was_added(owner, tmp_path):
+    (tmp_path / "spec.txt").write_text("It works.")
+    owner.ok("requirements", "create", "pay", "--name", "Pay")
+    added = owner.ok("requirements", "attach", "pay", tmp_path / "spec.txt")["created_at"]
+    assert added in owner("requirements", "documents", "pay").out
+
+
 def test_an_id_with_a_slash_or_a_dash_reaches_no_other_route(cli, site):
     env = {"PITBIRD_URL": site.url, "PITBIRD_TOKEN": "t"}
     for group, id in [("monitors", "home/history"), ("tags", "../monitors/home"), ("jobs", ".."), ("tests", "")]:

@@ -13,17 +13,21 @@ from pitbird.client import logins
 from pitbird.client.connection import Connection, path
 from pitbird.client.server import DEFAULT_URL, TOKEN_VARIABLE, URL_VARIABLE, server_at
 from pitbird.egress.urls import parse_url
-from pitbird.errors import NotSignedInError
+from pitbird.errors import InputError, NotSignedInError
 
 
 @click.command()
+@click.argument("address", metavar="[URL]", required=False)
 @click.option("--url", help=f"The server. [default: {URL_VARIABLE}, that of the last login, or {DEFAULT_URL}]")
 @json_option
-def command(url: str | None, as_json: bool) -> int:
+def command(address: str | None, url: str | None, as_json: bool) -> int:
     """Check a token, and store it for the commands that talk to a server.
 
     The token comes from PITBIRD_TOKEN, or else from a hidden prompt or standard input. `pitbird admin token` makes one.
     """
+    if address is not None and url is not None:
+        raise InputError("Give the server once: as URL or as --url.")
+    url = url if address is None else address
     url = logins.server_url() if url is None else server_at(url, None).url
     if _is_readable_on_the_way(url):
         notice(f"{url} is plain http to another machine: anybody on the way can read the token.", "yellow")

@@ -61,6 +61,7 @@ SECTIONS = {
 }
 COMMANDS = {name: summary for section in SECTIONS.values() for name, summary in section.items()}
 
+_ABOUT_THE_FORM = (click.UsageError, click.NoSuchCommand, click.NoSuchOption, click.MissingParameter)
 _TOKEN = re.compile(r"pit_(?:live|trigger|agent)_[\w-]{16,}")
 
 
@@ -101,6 +102,8 @@ def run(arguments: list[str]) -> int:
         return by_signal(signal.SIGINT)
     except click.ClickException as error:
         code, message, status = "usage", error.format_message(), Exit.USAGE
+        if type(error) in _ABOUT_THE_FORM and (context := getattr(error, "ctx", None)):
+            message += f"\nSee `{context.command_path} --help`."
     except PitbirdError as error:
         code, message, status = error.code, error.message, exit_for(error)
     except OSError as error:

@@ -42,7 +42,7 @@ MONITOR = Noun(
     fields=(
         *CHECK,
         Field("--heartbeat", "heartbeat.period", "DURATION", "Expect a ping this often."),
-        Field("--every", "every", "DURATION", "How often to run.", displaces=("cron",)),
+        Field("--every", "every", "DURATION", "How often to run.", displaces=("cron",), aliases=("--interval",)),
         CRON._replace(displaces=("every",)),
         TIMEZONE,
         NOTIFY,

@@ -33,7 +33,7 @@ REQUIREMENT = Noun(
     fields=(NAMED, Field("--test", "tests", "ID", "A test that shows it.", many=True), TAGGED),
     ranked_by="coverage",
 )
-_DOCUMENTS = (ID, NAME, Column("SIZE", "size", format_size), Column("ADDED", "uploaded_at", moment))
+_DOCUMENTS = (ID, NAME, Column("SIZE", "size", format_size), Column("ADDED", "created_at", moment))
 _ONE_DOCUMENT, _DOCUMENT_ID = "requirements/{}/documents/{}", click.Argument(["document_id"], type=Id())
 
 

@@ -29,6 +29,7 @@ RUN = Noun(
         choice("--kind", "monitor test job"),
         click.Option(["--of", "resource_id"], metavar="ID", help="Only of this monitor, test or job."),
         choice("--state", "queued running finished cancelled"),
+        choice("--status", "up degraded down unknown"),
     ),
 )
 

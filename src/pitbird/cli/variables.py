@@ -6,7 +6,7 @@ import click
 
 from pitbird.cli.options import FILE
 from pitbird.cli.remote import asking
-from pitbird.cli.remote.ids import route_to
+from pitbird.cli.remote.ids import Id, route_to
 from pitbird.cli.remote.tables import Column, Item
 from pitbird.cli.remote.verbs import ID, Noun, resource_group, saved, verb
 from pitbird.client.connection import Connection, connect
@@ -27,11 +27,17 @@ _HELP = "\n\nWithout a VALUE, or with -, it comes from a hidden prompt or standa
 _CHECK = "`pitbird variables get`"
 
 
+class _NameOrPair(Id):
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        super().convert(value.partition("=")[0], param, ctx)
+        return value
+
+
 def _saving(name: str, help: str) -> click.Command:
     @verb(
         name,
         help + _HELP,
-        VARIABLE.id,
+        click.Argument(["id"], type=_NameOrPair("variables")),
         click.Argument(["value"], required=False),
         click.Option(["-f", "--file"], type=FILE, help="Upload this text file as the value."),
         click.Option(["--secret/--plain"], default=None, help="Whether the value is hidden, or can be read back."),
@@ -40,6 +46,10 @@ def _saving(name: str, help: str) -> click.Command:
     def command(
         as_json: bool, id: str, value: str | None, file: Path | None, secret: bool | None, origins: tuple[str, ...]
     ) -> int:
+        if "=" in id:
+            if value is not None:
+                raise InputError("Give the value once: as NAME VALUE or NAME=VALUE.")
+            id, value = id.split("=", 1)
         if file and (value is not None or secret is False):
             raise InputError("--file goes with neither a VALUE nor --plain.")
         body: Item = {"origins": list(origins)} if origins else {"origins": None} if secret is False else {}

@@ -34,6 +34,7 @@ class Field(NamedTuple):
     many: bool = False
     displaces: tuple[str, ...] = ()
     """Keys that an update takes out to make way for it."""
+    aliases: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -43,7 +44,7 @@ class Field(NamedTuple):
     def option(self) -> click.Option:
         said = f"{self.help} Repeat it for more." if self.many else self.help
         shape: Item = {"metavar": self.metavar, "multiple": self.many} if self.metavar else {"is_flag": True}
-        return click.Option([self.flag, self.name], help=said, **shape)
+        return click.Option([self.flag, *self.aliases, self.name], help=said, **shape)
 
 
 def options_for(fields: Sequence[Field], payload_flags: Sequence[str]) -> list[click.Parameter]:

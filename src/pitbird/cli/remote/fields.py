@@ -9,7 +9,7 @@ CRON = Field("--cron", "cron", "CRON", "When, such as '30 2 * * *'.")
 TIMEZONE = Field("--timezone", "timezone", "ZONE", "Such as Europe/Berlin.")
 CHECK = (
     NAMED,
-    Field("--http", "http.url", "URL", "Request this URL."),
+    Field("--http", "http.url", "URL", "Request this URL.", aliases=("--url",)),
     Field("--tcp", "tcp", "HOST:PORT", "Connect to this port."),
     Field("--tls", "tls", "HOST[:PORT]", "Check this certificate."),
     Field("--dns", "dns", "NAME", "Look this name up."),

@@ -24,6 +24,15 @@ STATUS = Column("STATUS", "status", verdict)
 FORCE = click.Option(["--force"], is_flag=True, help="Do not ask first.")
 LIMIT = click.Option(["--limit"], type=click.IntRange(1, 10**9), metavar="N", help="At most this many.")
 BY_TAG = click.Option(["--tag"], type=str, multiple=True, help="Only with this tag; repeat it for any of several.")
+_OTHER_WORDS = {
+    "ls": "list",
+    "show": "get",
+    "add": "create",
+    "edit": "update",
+    "rm": "delete",
+    "remove": "delete",
+    "acknowledge": "ack",
+}
 _FILTERS = (
     click.Option(["-q", "--search", "q"], help="Only with this in the id or name."),
     click.Option(["--archived"], is_flag=True, help="What was deleted, instead."),
@@ -185,3 +194,11 @@ def resource_group(noun: Noun, help: str, *more: click.Command) -> click.Group:
 class _InOrder(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name = _OTHER_WORDS.get(args[0], args[0])
+        if name not in self.commands and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {args[0]!r}. There are: {', '.join(self.commands)}.")
+        return super().resolve_command(ctx, [name, *args[1:]])
