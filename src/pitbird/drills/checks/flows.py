@@ -18,12 +18,13 @@ from pitbird.drills.checks.faults import Fault, Kind, passes
 from pitbird.drills.checks.measures import delay_for, require_in_time, time_limits
 from pitbird.drills.checks.pages import CALLS, Answer, Recording, Replay, Route, TapedBrowsers
 from pitbird.drills.checks.rehearsal import Rehearsal
-from pitbird.drills.checks.steady import is_common_phrase, is_plain_address
+from pitbird.drills.checks.steady import is_common_phrase, outline_of
 from pitbird.reasons import Reason, Status
 
 _MOST_CALLS, _MOST_CANDIDATES = 3, 3
 # Recorded answers come at once, so a replay that is stuck need not sit through the flow's whole timeout.
 _LEAST_PATIENCE_S = 8
+_LEAST_LIMIT_S = 5
 
 
 class Visit(Rehearsal):
@@ -65,7 +66,7 @@ class Visit(Rehearsal):
 
     def candidates(self, fault: Fault) -> Iterator[Addition]:
         if fault.kind is Kind.SLOW:
-            return time_limits(self.seconds)
+            return time_limits(self.seconds, _LEAST_LIMIT_S)
         working, broken = (self._played[self._definition, one][1].landmarks for one in (None, fault))
         lost = [outcome for mark in working if mark not in broken and (outcome := _outcome_for(*mark))]
         outcomes = sorted(lost, key=lambda outcome: outcome.keys() == {"role"})[:_MOST_CANDIDATES]
@@ -103,8 +104,7 @@ class Visit(Rehearsal):
         return [one for one in answers if host_of(one.url).split(".")[-2:] in domains]
 
     def _name_of(self, route: Route, number: int) -> str:
-        path = urlsplit(route[1]).path
-        shown = self.context.references.masker.mask(path) if is_plain_address(path) else "…"
+        shown = self.context.references.masker.mask(outline_of(urlsplit(route[1]).path))
         return f"call {number}, {route[0]} {shown}"
 
 

@@ -25,8 +25,8 @@ def require_in_time(seconds: float, timeout: float) -> None:
         raise Failure(Reason.TIMEOUT, "no answer would have come in time")
 
 
-def time_limits(seconds: float) -> Iterator[Addition]:
-    yield Addition({"duration": {"lt": f"{max(_LEAST_LIMIT_S, math.ceil(3 * seconds))}s"}})
+def time_limits(seconds: float, least: int = _LEAST_LIMIT_S) -> Iterator[Addition]:
+    yield Addition({"duration": {"lt": f"{max(least, math.ceil(3 * seconds))}s"}})
 
 
 def near_its_end(certificate: Certificate) -> Certificate:

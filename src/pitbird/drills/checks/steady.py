@@ -51,6 +51,11 @@ def is_common_phrase(text: str) -> bool:
     return len(text) >= _SHORTEST_PHRASE and set(re.split("[ _-]", text.lower())) <= _PAGE_WORDS
 
 
+def outline_of(path: str) -> str:
+    """A path that an app chose, which may name a person, with only its common words left."""
+    return "/".join(piece if not piece or piece in _PAGE_WORDS else "…" for piece in path.split("/"))
+
+
 def marks_in(page: str) -> Iterator[str]:
     """Parts of a page that an error page would lack, the most telling first."""
     for heading in reversed(_HEADING.findall(page)[:2]):

@@ -39,7 +39,8 @@ class Recorder(HttpClient):
             # A body that cannot be decoded does not fail a check that never reads it.
             if request.keep_body or request.method != "GET" or failure.reason is not Reason.PROTOCOL:
                 raise
-            response = await self._real.fetch(url, request, timeout, cookies, started)
+            reading = request
+            response = await self._real.fetch(url, reading, timeout, cookies, started)
         self.exchanges.append(Exchange(url, reading, (response,), monotonic() - began))
         return response
 
@@ -58,8 +59,9 @@ class Player(HttpClient):
         self, url: Url, request: Request, timeout: float, cookies: Cookies | None = None, started: float | None = None
     ) -> Response:
         exchange = next(self._exchanges)
-        if (url, request._replace(keep_body=True)) != (exchange.url, exchange.request):
-            raise Failure(Reason.UNSUPPORTED, "the fault changed this request, so its answer is not known")
+        reading = request._replace(keep_body=request.keep_body or exchange.request.keep_body)
+        if (url, reading) != (exchange.url, exchange.request):
+            raise Failure(Reason.UNSUPPORTED, "this request was not recorded, so its answer is not known")
         self.elapsed += exchange.seconds
         require_in_time(self.elapsed, timeout)
         self._answers = iter(exchange.answers)

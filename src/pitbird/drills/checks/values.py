@@ -31,7 +31,8 @@ class Value:
 
     def made_wrong(self, text: str) -> bytes:
         document = json.loads(text)
-        self._holder(document)[self.keys[-1]] = "error" if isinstance(self.state, str) else self.state and False
+        wrong = "error" if isinstance(self.state, str) else False
+        self._holder(document)[self.keys[-1]] = wrong if self.state else None
         return json.dumps(document).encode()
 
     def removed(self, text: str) -> bytes:
