@@ -155,3 +155,24 @@ def test_contrast_is_wcags_and_is_held_against_the_stylesheets_backgrounds():
     sheet = documents.asset("status.css").body.decode()
     assert f"--page: {colors.LIGHT}" in sheet
     assert f"--card: {colors.DARK}" in sheet
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "deed"),
+    [
+        ({}, {"public": True}, "publish"),
+        ({"domain": DOMAIN}, {}, "change the domain of"),
+        ({"domain": DOMAIN}, None, "change the domain of"),
+        ({"public": True, "domain": DOMAIN}, {"public": True, "domain": DOMAIN.upper(), "name": "Shop"}, None),
+    ],
+)
+def test_diff_warns_an_editor_of_exactly_the_deploys_that_would_be_refused(server, api, before, after, deed):
+    def bundle(page):
+        return {"name": "shop", "resources": {"status_pages": {} if page is None else {"shop": page}}}
+
+    editor, deploy = server.client(api.org, "editor"), "/api/manifests/deploy?force=true&allow_mass_removal=true"
+    assert api.post(deploy, json=bundle(before)).is_success
+    assert api.ok("POST", "/api/manifests/diff", bundle(after))["notices"] == []
+    notices = editor.ok("POST", "/api/manifests/diff", bundle(after))["notices"]
+    assert [f"may {deed} status page 'shop'" in notice for notice in notices] == ([True] if deed else [])
+    assert editor.post(deploy, json=bundle(after)).status_code == (403 if deed else 200)

@@ -1,5 +1,6 @@
 """Answers for public status pages from memory, ahead of the framework, and keeps a custom domain to its page."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +19,6 @@ ON_ITS_DOMAIN = "pitbird.on_its_domain"
 """A key of the scope of a request that came by a custom domain."""
 
 _FORM = re.compile(r"/(?:subscribe|(?:confirm|(unsubscribe))/[0-9a-f]{1,200})")
-_PORT = re.compile(r":[0-9]*$")
 _NO_STORE = ((b"cache-control", b"no-store"),)
 # Whatever stores it must ask again each time, so that a page which goes private is gone at once.
 _FOR_ANYBODY = [(b"cache-control", b"no-cache"), (b"access-control-allow-origin", b"*")]
@@ -57,7 +57,7 @@ class Front:
         try:
             answer = await self._who_answers(scope)
         except UnavailableError:
-            answer = Reply(documents.unavailable(), 503)
+            answer = Reply(await asyncio.to_thread(documents.unavailable), 503)
         await answer(scope, receive, send)
 
     async def _who_answers(self, scope: Scope) -> ASGIApp:
@@ -82,7 +82,7 @@ class Front:
             scope[ON_ITS_DOMAIN] = True
             return self._app
         reply = await self._public(site, "", scope["path"]) if site and only_reads else None
-        return reply or Reply(documents.absent(), 404)
+        return reply or Reply(await asyncio.to_thread(documents.absent), 404)
 
     async def _public(self, site: Site, base: str, file: str) -> Reply | None:
         try:
@@ -94,8 +94,9 @@ class Front:
 
 
 def _host_of(scope: Scope) -> str:
-    host = next((value for name, value in scope["headers"] if name == b"host"), b"").decode("latin-1")
-    return _PORT.sub("", host.strip().lower()).strip("[]").rstrip(".")
+    """Whatever stands for the port is dropped, since a proxy may route by the name alone."""
+    host = next((value for name, value in scope["headers"] if name == b"host"), b"").decode("latin-1").strip()
+    return host.removeprefix("[").partition("]" if host.startswith("[") else ":")[0].lower().rstrip(".")
 
 
 def _takes_gzip(accepted: bytes) -> bool:

@@ -1,5 +1,6 @@
 """What visitors reach behind `status_pages_front`: private pages, and the forms of subscriptions."""
 
+import asyncio
 import math
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
@@ -148,13 +149,13 @@ async def _notice(request: Request, title: str, text: str, status: int = 200, **
         snapshot = await _public(request)
     except (NotFoundError, UnavailableError):
         snapshot = None
-    return _Shown(documents.notice(snapshot, _base(request), title, text, **more), status)
+    return _Shown(await asyncio.to_thread(documents.notice, snapshot, _base(request), title, text, **more), status)
 
 
 async def _page_of(request: Request, error: PitbirdError) -> Response:
     status = status_of(error)
     if status in (404, 503):
-        return _Shown(documents.absent() if status == 404 else documents.unavailable(), status)
+        return _Shown(await asyncio.to_thread(documents.absent if status == 404 else documents.unavailable), status)
     response = await _notice(request, "That did not work", error.message, status)
     if isinstance(error, TooManyError):
         response.headers["Retry-After"] = str(math.ceil(error.retry_after))

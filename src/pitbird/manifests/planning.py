@@ -21,6 +21,7 @@ from pitbird.projects.tables import resources as table
 from pitbird.projects.tags import TAG
 from pitbird.projects.variables import VARIABLE
 from pitbird.projects.vetting import links_of
+from pitbird.statuspages.kind import refusals_ahead
 
 _NO_VALUE = "has no value: set it in the environment or in .env, since the server has none either"
 _NO_FILE = "has no content: the file is not there, and the server has none either"
@@ -46,6 +47,7 @@ def propose(tx: Tx, scope: Scope, wanted: Wanted) -> Proposal:
         adoptions=[Named(**step.change.link._asdict()) for step in plan.steps if _is_adoption(step)],
         removals=_digest(removed),
         mass_removal=_is_over_half({step.change.link for step in removed}, owned),
+        notices=list(refusals_ahead(scope, plan.steps)),
     )
     return Proposal(plan, _newer_baselines(tx, scope, wanted, outcome), outcome)
 

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import func
 
 from pitbird.accounts.credentials import new_secret
+from pitbird.accounts.roles import least_role_for
 from pitbird.accounts.scope import Scope
 from pitbird.db.database import Tx
 from pitbird.errors import InputError
@@ -13,6 +14,7 @@ from pitbird.installation.settings import Settings
 from pitbird.projects import editing, resources
 from pitbird.projects.kinds import Kind, Link, Resource, ResourceView, Saved
 from pitbird.projects.problems import Problem, ProblemsError
+from pitbird.projects.steps import Step
 from pitbird.schema.status_pages import Image, StatusPage
 from pitbird.statuspages import domains, sites
 from pitbird.statuspages.domains import DomainView
@@ -48,6 +50,26 @@ def can_send_mail(tx: Tx, scope: Scope, channel_id: str | None) -> bool:
     return channel_id is not None and "email" in resources.get(tx, scope, "notification", channel_id).definition
 
 
+def refusals_ahead(scope: Scope, steps: Sequence[Step]) -> Iterator[str]:
+    """What a plan alone does not show: that this caller would be refused when it is applied."""
+    for step in steps:
+        if step.change.kind is STATUS_PAGE:
+            needed = _privileges(_in_force(step.before), step.after.definition if step.after else {})
+            for permission in (one for one in needed if not scope.may(one)):
+                deed = f"{needed[permission]} {step.change.link}"
+                yield f"Only an {least_role_for(permission)} may {deed}, so a deploy with your role is refused."
+
+
+def _privileges(old: dict[str, Any], new: dict[str, Any]) -> dict[str, str]:
+    """The permissions that a change takes beyond editing, each with what it is for."""
+    needed = {"status_page:publish": "publish"} if new.get("public") and not old.get("public") else {}
+    return needed | ({"status_page:domain": "change the domain of"} if new.get("domain") != old.get("domain") else {})
+
+
+def _in_force(before: Resource | None) -> dict[str, Any]:
+    return before.definition if before and not before.archived_at else {}
+
+
 def _links(page: StatusPage) -> Iterator[Link]:
     yield from (Link("monitor", monitor) for monitors in page.components.values() for monitor in monitors)
     if page.subscribe.email:
@@ -65,11 +87,10 @@ def _vet(page: StatusPage) -> None:
 
 def _saved(tx: Tx, scope: Scope, saved: Sequence[Saved]) -> None:
     for resource, page, before in saved:
-        old = before.definition if before and not before.archived_at else {}
-        if page.public and not old.get("public"):
-            scope.require("status_page:publish")
+        old = _in_force(before)
+        for permission in _privileges(old, resource.definition):
+            scope.require(permission)
         if page.domain != old.get("domain"):
-            scope.require("status_page:domain")
             domains.release(tx, resource.key)
         if page.subscribe.email and not can_send_mail(tx, scope, page.subscribe.email):
             message = f"{page.subscribe.email!r} is not an email channel"
@@ -82,8 +103,9 @@ def _saved(tx: Tx, scope: Scope, saved: Sequence[Saved]) -> None:
 
 def _archived(tx: Tx, scope: Scope, removed: Sequence[Resource]) -> None:
     for page in removed:
+        for permission in _privileges(page.definition, {}):
+            scope.require(permission)
         if page.definition.get("domain"):
-            scope.require("status_page:domain")
             domains.release(tx, page.key)
         _show(tx, scope, page.key, to_anybody=False)
 

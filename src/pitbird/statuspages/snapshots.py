@@ -13,7 +13,7 @@ from pitbird.errors import NotAllowedError, NotFoundError
 from pitbird.installation.settings import Settings
 from pitbird.monitors import store
 from pitbird.projects import resources
-from pitbird.projects.kinds import Resource
+from pitbird.projects.kinds import Resource, listed
 from pitbird.runs.history.uptime import milliseconds
 from pitbird.schema.status_pages import StatusPage
 from pitbird.statuspages import history, maintenance, sites
@@ -67,8 +67,7 @@ def take(tx: Tx, settings: Settings, key: int, past: Past | None = None) -> tupl
     if resource.archived_at:
         raise NotFoundError("status page", site.address)
     page = StatusPage.model_validate(resource.definition)
-    found = resources.find(tx, scope, "monitor", {one for ids in page.components.values() for one in ids})
-    monitors = {name: [found[one] for one in ids] for name, ids in page.components.items()}
+    monitors = monitors_of(tx, scope, resource)
     calendar = _Calendar.at(tx.now, ZoneInfo(page.timezone))
     reported = _incidents_since(tx, scope, key, calendar.edges[0] / 1000)
     components, past = _components(tx, resource.revision, monitors, calendar, reported, past)
@@ -91,6 +90,13 @@ def take(tx: Tx, settings: Settings, key: int, past: Past | None = None) -> tupl
     return Snapshot(
         summary, page.public, uuid5(NAMESPACE_URL, site.challenge).urn, page.logo, page.colors, *takes
     ), past
+
+
+def monitors_of(tx: Tx, scope: Scope, page: Resource) -> dict[str, list[Resource]]:
+    """For each component."""
+    components = {name: listed(ids) for name, ids in page.definition.get("components", {}).items()}
+    found = resources.find(tx, scope, "monitor", {one for ids in components.values() for one in ids})
+    return {name: [found[one] for one in ids] for name, ids in components.items()}
 
 
 class _Calendar(NamedTuple):

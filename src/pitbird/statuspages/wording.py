@@ -16,7 +16,7 @@ LABELS = {
 
 def percent(share: float) -> str:
     """Rounded down, so that no outage is rounded away."""
-    return "100%" if share == 1 else f"{min(int(share * 10_000 + 1e-6), 9999) / 100:.2f}%"
+    return "100%" if share >= 1 else f"{min(int(share * 10_000 + 1e-6), 9999) / 100:.2f}%"
 
 
 def span(seconds: float) -> str:

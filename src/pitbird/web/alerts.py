@@ -16,11 +16,11 @@ from pitbird.db.paging import Page
 from pitbird.installation.settings import Settings
 from pitbird.monitors.baselines import is_plan
 from pitbird.projects import resources
+from pitbird.web.gathering import UNRESOLVED, channel_choices
 from pitbird.web.visits import Viewer
 
 router = APIRouter(prefix="/alerts")
 
-_UNRESOLVED = [State.OPEN, State.ACKNOWLEDGED]
 # Begins the cursor of a page that is past the unresolved alerts.
 _PAST = "r"
 
@@ -54,8 +54,8 @@ def _unresolved_first(tx: Tx, scope: Scope, settings: Settings, filters: _Filter
         narrowed = filters.model_copy(update={"state": states, "after": after or None, "limit": limit})
         return desk.list_page(tx, scope, settings, narrowed) if states else Page(items=[])
 
-    chosen = _UNRESOLVED if filters.show == "unresolved" else [filters.show] if filters.show else filters.state or State
-    unresolved, resolved = ([state for state in group if state in chosen] for group in (_UNRESOLVED, [State.RESOLVED]))
+    chosen = UNRESOLVED if filters.show == "unresolved" else [filters.show] if filters.show else filters.state or State
+    unresolved, resolved = ([state for state in group if state in chosen] for group in (UNRESOLVED, [State.RESOLVED]))
     after = filters.after or ""
     is_past = after.startswith(_PAST)
     first = page_of([] if is_past else unresolved, after, filters.limit)
@@ -66,8 +66,7 @@ def _unresolved_first(tx: Tx, scope: Scope, settings: Settings, filters: _Filter
 
 
 def _log(tx: Tx, scope: Scope, _: Settings, filters: DeliveryFilters) -> dict[str, Any]:
-    channels = sorted((channel.id, channel.name) for channel in resources.active(tx, scope, "notification"))
-    return {"deliveries": log.list_page(tx, scope, filters), "channels": channels}
+    return {"deliveries": log.list_page(tx, scope, filters), "channels": channel_choices(tx, scope)}
 
 
 def _one(tx: Tx, scope: Scope, settings: Settings, alert_id: str) -> dict[str, Any]:

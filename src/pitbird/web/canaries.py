@@ -7,8 +7,6 @@ from fastapi.responses import HTMLResponse
 from pydantic import Field
 
 from pitbird.accounts.scope import Scope
-from pitbird.alerts import desk
-from pitbird.alerts.policy import State as AlertState
 from pitbird.db.database import Tx
 from pitbird.db.paging import PageRequest
 from pitbird.drift import score
@@ -21,6 +19,7 @@ from pitbird.runs import service as runs
 from pitbird.runs.service import RunFilters
 from pitbird.runs.views import ACTIVE
 from pitbird.web import monitor_words
+from pitbird.web.gathering import unresolved_alerts
 from pitbird.web.visits import Viewer
 
 router = APIRouter(prefix="/canaries")
@@ -55,7 +54,6 @@ def _one(tx: Tx, scope: Scope, settings: Settings, plan_id: str, wanted: _Wanted
     run = runs.get(tx, scope, wanted.run) if wanted.run else plan.last_run
     if run and (run.kind, run.resource_id) != (found.kind, found.id):
         raise NotFoundError("run of this plan", run.id)
-    unresolved = desk.AlertFilters(monitor=plan.id, state=[AlertState.OPEN, AlertState.ACKNOWLEDGED])
     active = (RunFilters(kind=found.kind, resource_id=found.id, state=state, limit=1) for state in reversed(ACTIVE))
     return {
         "plan": plan,
@@ -64,7 +62,7 @@ def _one(tx: Tx, scope: Scope, settings: Settings, plan_id: str, wanted: _Wanted
         "under_way": next((one for filters in active for one in runs.list_page(tx, scope, filters).items), None),
         "runs": plans.list_runs(tx, scope, plan.id, PageRequest(limit=_LISTED_RUNS, after=wanted.after)),
         "baselines": plans.list_baselines(tx, scope, plan.id, PageRequest(limit=_LISTED_BASELINES)),
-        "alerts": desk.list_page(tx, scope, settings, unresolved).items,
+        "alerts": unresolved_alerts(tx, scope, settings, plan.id),
         "score": score,
         "words": monitor_words,
     }

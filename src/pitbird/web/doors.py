@@ -1,5 +1,6 @@
 """The ways in: first-run set-up, sign-in and invitations."""
 
+import asyncio
 from typing import Any
 from urllib.parse import unquote
 
@@ -19,7 +20,8 @@ router = APIRouter()
 
 @router.get("/setup")
 async def setup_page(installation: Installed, visitor: Visiting) -> Response:
-    return render("doors/setup.html", **await installation.db.read(_standing, visitor.session))
+    standing = await installation.db.read(_standing, visitor.session)
+    return await asyncio.to_thread(render, "doors/setup.html", **standing)
 
 
 @router.get("/sign-in")
@@ -28,8 +30,8 @@ async def sign_in_page(request: Request, installation: Installed, visitor: Visit
     refusal = unquote(read_cookie(request, "refusal") or "")
     if standing["signed_in_as"] and not refusal:
         return RedirectResponse(own_path(next), 303)
-    settings = installation.settings
-    response = render("doors/sign_in.html", **standing, next=own_path(next), refusal=refusal, settings=settings)
+    values = standing | {"next": own_path(next), "refusal": refusal, "settings": installation.settings}
+    response = await asyncio.to_thread(render, "doors/sign_in.html", **values)
     if refusal:
         set_cookie(request, response, "refusal", None)
     return response
@@ -38,7 +40,7 @@ async def sign_in_page(request: Request, installation: Installed, visitor: Visit
 @router.get("/invitation")
 async def invitation_page(installation: Installed, visitor: Visiting) -> Response:
     standing = await installation.db.read(_standing, visitor.session)
-    return render("doors/invitation.html", **standing, settings=installation.settings)
+    return await asyncio.to_thread(render, "doors/invitation.html", **standing, settings=installation.settings)
 
 
 def _standing(tx: Tx, session: str | None) -> dict[str, Any]:

@@ -7,7 +7,6 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
 from pitbird.accounts.scope import Scope
-from pitbird.alerts.channels import NOTIFICATION
 from pitbird.db.database import Tx
 from pitbird.installation.settings import Settings
 from pitbird.jobs.kinds import TEST
@@ -15,6 +14,7 @@ from pitbird.monitors.kind import MONITOR
 from pitbird.projects import resources
 from pitbird.projects.kinds import Kind
 from pitbird.web import editor_fields as form
+from pitbird.web.gathering import channel_choices
 from pitbird.web.visits import Viewer
 
 router = APIRouter()
@@ -36,7 +36,7 @@ def _editor(
     scope.require(f"{kind.name}:{'update' if resource_id else 'create'}")
     stored = resources.get(tx, scope, kind.name, resource_id) if resource_id else None
     types = [one for one in form.CHECK_TYPES if kind is MONITOR or one["key"] != "heartbeat"]
-    channels = sorted((one.id, one.name) for one in resources.active(tx, scope, NOTIFICATION.name))
+    channels = channel_choices(tx, scope)
     first = next((one for one in types if one["key"] == wanted_type), types[0])
     notify = {"notify": [channel for channel, _ in channels]} if channels and kind is MONITOR else {}
     setup = {

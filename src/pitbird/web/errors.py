@@ -1,4 +1,4 @@
-"""Errors as pages."""
+"""Errors as pages. The handlers that render are not async, so that they run off the event loop."""
 
 from urllib.parse import urlencode
 
@@ -28,18 +28,18 @@ def show_errors(app: FastAPI) -> None:
         return RedirectResponse("/sign-in" + (f"?{urlencode({'next': wanted})}" if wanted != "/" else ""), 303)
 
     @app.exception_handler(PitbirdError)
-    async def ours(_: Request, error: PitbirdError) -> Response:
+    def ours(_: Request, error: PitbirdError) -> Response:
         return _error_page(status_of(error), error.message)
 
     @app.exception_handler(RequestValidationError)
-    async def invalid(_: Request, error: RequestValidationError) -> Response:
+    def invalid(_: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
         return _error_page(422, f"{first['loc'][-1]}: {first['msg']}")
 
     @app.exception_handler(HTTPException)
-    async def refused(_: Request, error: HTTPException) -> Response:
+    def refused(_: Request, error: HTTPException) -> Response:
         return _error_page(error.status_code, "There is no such page." if error.status_code == 404 else error.detail)
 
     @app.exception_handler(Exception)
-    async def failed(_: Request, error: Exception) -> Response:
+    def failed(_: Request, error: Exception) -> Response:
         return _error_page(500, f"pitbird failed with {type(error).__name__}. This is a bug.")

@@ -1,7 +1,8 @@
 """Numbers and times as pages show them."""
 
-import math
 import time
+
+from pitbird.statuspages import wording
 
 NOTHING = "–"
 
@@ -32,10 +33,7 @@ def latency(milliseconds: float | None) -> str:
 
 
 def percent(share: float | None) -> str:
-    """Rounded down, so that an outage never reads as 100%."""
-    if share is None:
-        return NOTHING
-    return "100%" if share >= 1 else f"{math.floor(round(share * 10_000, 6)) / 100:.2f}%"
+    return NOTHING if share is None else wording.percent(share)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

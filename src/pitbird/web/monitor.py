@@ -7,8 +7,6 @@ from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
 from pitbird.accounts.scope import Scope
-from pitbird.alerts import desk
-from pitbird.alerts.policy import State
 from pitbird.db.database import Tx
 from pitbird.db.views import iso_time
 from pitbird.deployments.service import started_since
@@ -24,9 +22,9 @@ from pitbird.runs.history.ranges import RangeQuery
 from pitbird.runs.history.rollup import DAY, HOUR
 from pitbird.runs.history.uptime import Totals, milliseconds
 from pitbird.runs.views import RunView
-from pitbird.schema.yaml_writer import write_yaml
 from pitbird.web import monitor_words
 from pitbird.web.bars import SLOTS, bars_of
+from pitbird.web.gathering import unresolved_alerts, yaml_of
 from pitbird.web.latency_chart import PHASES, RANGES, Chart, Range
 from pitbird.web.visits import Viewer
 
@@ -51,18 +49,17 @@ def _gather(
 ) -> dict[str, Any]:
     # Old alerts link to monitors that have been deleted since.
     found = resources.get(tx, scope, MONITOR.name, monitor_id, archived_too=True)
-    unresolved = desk.AlertFilters(monitor=found.id, state=[State.OPEN, State.ACKNOWLEDGED])
     needs, needed_by = overview.neighbours(tx, scope, found)
     shown = RANGES[range_name or ("1h" if tx.now - found.created_at < 2 * HOUR else "24h")]
     return {
         "monitor": resources.views_of(tx, scope, settings, MONITOR, [found])[0],
-        "alerts": desk.list_page(tx, scope, settings, unresolved).items,
+        "alerts": unresolved_alerts(tx, scope, settings, found.id),
         "run": _run_of(tx, scope, found, run_id),
         "needs": needs,
         "needed_by": needed_by,
         "channels": listed(found.definition.get("notify")),
         "colours": overview.tag_colours(tx, scope),
-        "yaml": write_yaml({MONITOR.section: {found.id: found.definition}}).strip(),
+        "yaml": yaml_of(MONITOR, found),
         "words": monitor_words,
         **_history(tx, scope, found),
         **_latency(tx, scope, found.id, shown),

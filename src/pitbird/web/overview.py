@@ -19,6 +19,7 @@ from pitbird.runs.history.uptime import milliseconds
 from pitbird.schema.tags import tag_id
 from pitbird.web import monitor_words
 from pitbird.web.bars import SLOTS, Bars, bars_of
+from pitbird.web.gathering import channel_choices
 from pitbird.web.visits import Viewer
 
 router = APIRouter()
@@ -56,7 +57,7 @@ def _gather(tx: Tx, scope: Scope, settings: Settings, search: _Search) -> dict[s
         "state": monitor_words.state_of_things(everything) if any(everything.values()) else None,
         "silent": overview.count_silent(tx, scope),
         "colours": overview.tag_colours(tx, scope),
-        "channels": sorted((one.id, one.name) for one in resources.active(tx, scope, "notification")),
+        "channels": channel_choices(tx, scope),
         "public_url": settings.public_url,
         "words": monitor_words,
         "tag_id": tag_id,

@@ -13,12 +13,12 @@ from pitbird.db.paging import PageRequest
 from pitbird.installation.settings import Settings
 from pitbird.monitors.service import statuses
 from pitbird.projects import resources
-from pitbird.projects.kinds import Filters, Resource, listed
+from pitbird.projects.kinds import Filters, Resource
 from pitbird.statuspages import incidents, sites, subscribers
 from pitbird.statuspages.incidents import IncidentFilters
 from pitbird.statuspages.kind import STATUS_PAGE
-from pitbird.statuspages.snapshots import component_ids
-from pitbird.web.settings.resources import to_edit
+from pitbird.statuspages.snapshots import component_ids, monitors_of
+from pitbird.web.gathering import channel_choices, to_edit
 from pitbird.web.visits import Viewer
 
 router = APIRouter()
@@ -62,14 +62,8 @@ def _tab(name: str, path: str, gather: _Tab | None = None, needs: str = "status_
         return await viewer.show(f"status_pages/{name}.html", values, id, wanted)
 
 
-def _monitors_of(tx: Tx, scope: Scope, page: Resource) -> dict[str, list[Resource]]:
-    components = {name: listed(ids) for name, ids in page.definition.get("components", {}).items()}
-    found = resources.find(tx, scope, "monitor", {one for ids in components.values() for one in ids})
-    return {name: [found[one] for one in ids] for name, ids in components.items()}
-
-
 def _incidents(tx: Tx, scope: Scope, page: Resource, wanted: PageRequest) -> _Values:
-    monitors = _monitors_of(tx, scope, page)
+    monitors = monitors_of(tx, scope, page)
     status = statuses(tx, scope, {one.key for some in monitors.values() for one in some})
     earlier = IncidentFilters(open=False, limit=_RESOLVED_SHOWN, after=wanted.after)
     return {
@@ -80,13 +74,12 @@ def _incidents(tx: Tx, scope: Scope, page: Resource, wanted: PageRequest) -> _Va
 
 
 def _components(tx: Tx, scope: Scope, page: Resource, _: PageRequest) -> _Values:
-    monitors = _monitors_of(tx, scope, page)
+    monitors = monitors_of(tx, scope, page)
     return {"components": {name: [(one.id, one.name) for one in some] for name, some in monitors.items()}}
 
 
 def _settings(tx: Tx, scope: Scope, page: Resource, _: PageRequest) -> _Values:
-    channels = resources.active(tx, scope, "notification")
-    return {"mail_channels": sorted((one.id, one.name) for one in channels if "email" in one.definition)}
+    return {"mail_channels": channel_choices(tx, scope, "email")}
 
 
 def _subscribers(tx: Tx, scope: Scope, page: Resource, wanted: PageRequest) -> _Values:

@@ -19,7 +19,7 @@ from pitbird.projects.kinds import Filters, Kind, ResourceView
 from pitbird.projects.tags import TAG
 from pitbird.runs.cron import NEVER
 from pitbird.schema.maintenance import Maintenance
-from pitbird.web.settings.resources import to_edit
+from pitbird.web.gathering import to_edit
 from pitbird.web.visits import Viewer
 
 router = APIRouter()

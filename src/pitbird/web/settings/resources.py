@@ -10,9 +10,10 @@ from pitbird.alerts.channels import NOTIFICATION
 from pitbird.db.database import Tx
 from pitbird.installation.settings import Settings
 from pitbird.projects import resources
-from pitbird.projects.kinds import Filters, Kind, listed
+from pitbird.projects.kinds import Filters, Kind
 from pitbird.projects.tags import TAG
 from pitbird.projects.variables import VARIABLE
+from pitbird.web.gathering import to_edit
 from pitbird.web.visits import Viewer
 
 router = APIRouter()
@@ -70,13 +71,6 @@ async def new_tag_page(viewer: Viewer) -> HTMLResponse:
 @router.get("/settings/tags/{id:path}")
 async def tag_page(viewer: Viewer, id: str) -> HTMLResponse:
     return await viewer.show("settings/tag.html", to_edit, TAG, id)
-
-
-def to_edit(tx: Tx, scope: Scope, settings: Settings, /, kind: Kind, id: str | None, **more: Any) -> dict[str, Any]:
-    """What a form needs. Without an id, it is the form for a new resource."""
-    found = None if id is None else resources.show(tx, scope, settings, kind, id)
-    scope.require(f"{kind.name}:{'update' if found else 'create'}")
-    return {"one": found, "stored": found.definition if found else {}, "listed": listed} | more
 
 
 def _listed(tx: Tx, scope: Scope, settings: Settings, kind: Kind, filters: Filters) -> dict[str, Any]:

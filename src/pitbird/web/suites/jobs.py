@@ -23,8 +23,7 @@ from pitbird.projects.tags import TaggedFilters
 from pitbird.runs import service as runs
 from pitbird.runs.cron import NEVER, next_cron
 from pitbird.runs.service import RunFilters
-from pitbird.web.settings.resources import to_edit
-from pitbird.web.suites.gathering import list_of, one_of, picked
+from pitbird.web.gathering import channel_choices, list_of, one_of, picked, to_edit
 from pitbird.web.visits import Viewer
 
 router = APIRouter()
@@ -80,7 +79,7 @@ def _form(tx: Tx, scope: Scope, settings: Settings, job_id: str | None, draft: _
     values = to_edit(tx, scope, settings, JOB, job_id)
     return values | {
         "tests": picked(tx, scope, TEST.name, listed(values["stored"].get("tests"))),
-        "channels": sorted((one.id, one.name) for one in resources.active(tx, scope, "notification")),
+        "channels": channel_choices(tx, scope),
         "next_runs": _next_runs(draft, tx.now),
     }
 

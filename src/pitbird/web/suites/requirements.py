@@ -19,8 +19,7 @@ from pitbird.reasons import Status
 from pitbird.requirements import documents
 from pitbird.requirements.coverage import OUTDATED, Evidence
 from pitbird.requirements.kind import REQUIREMENT, RequirementFilters, RequirementView, count_by_coverage
-from pitbird.web.settings.resources import to_edit
-from pitbird.web.suites.gathering import list_of, names_of, one_of, picked
+from pitbird.web.gathering import list_of, names_of, one_of, picked, to_edit
 from pitbird.web.visits import Viewer
 
 router = APIRouter()

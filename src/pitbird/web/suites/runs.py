@@ -13,7 +13,7 @@ from pitbird.projects.kinds import Link
 from pitbird.projects.linking import by_kind
 from pitbird.runs import service
 from pitbird.runs.service import RunFilters
-from pitbird.web.suites.gathering import names_of
+from pitbird.web.gathering import names_of
 from pitbird.web.visits import Viewer
 
 router = APIRouter(prefix="/runs")

@@ -15,8 +15,7 @@ from pitbird.projects.kinds import Link
 from pitbird.projects.linking import by_kind, users_of
 from pitbird.projects.tags import TaggedFilters
 from pitbird.requirements.kind import REQUIREMENT
-from pitbird.schema.yaml_writer import write_yaml
-from pitbird.web.suites.gathering import list_of, one_of
+from pitbird.web.gathering import list_of, one_of, yaml_of
 from pitbird.web.visits import Viewer
 
 router = APIRouter(prefix="/tests")
@@ -40,7 +39,7 @@ def _test(tx: Tx, scope: Scope, settings: Settings, test_id: str) -> dict[str, A
     found = {kind: list(resources.find(tx, scope, kind.name, users[kind.name]).values()) for kind in (JOB, REQUIREMENT)}
     return one_of(tx, scope, settings, TEST, test_id) | {
         "results": past.results_of(tx, scope, test, found[JOB]),
-        "yaml": write_yaml({TEST.section: {test.id: test.definition}}).strip(),
+        "yaml": yaml_of(TEST, test),
         "users": {
             kind.name: (resources.views_of(tx, scope, settings, kind, some[:_MOST_USERS_SHOWN]), len(some))
             for kind, some in found.items()
