@@ -16,7 +16,7 @@ from pitbird.server.storage import open_database
 from pitbird.web.app import ROUTERS
 from tests.api.routes import ROUTES
 from tests.api.tenants import PLACEHOLDER, Tenant
-from tests.support.server import Api
+from tests.support.server import Api, Server
 from tests.support.site import Site
 from tests.web.pages import MARK, MARKUP, PAGES, Furnished
 from tests.web.rig import serious_violations
@@ -47,6 +47,13 @@ class Document(HTMLParser):
 
     def values_of(self, *names):
         return {value for name, value in self.attributes if name in names}
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """Its own, or what is still to be delivered could reach a later test that gets the same port."""
+    with closing(Server(tmp_path_factory.mktemp("pages")).start()) as started:
+        yield started
 
 
 @pytest.fixture(scope="module")
