@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from pitbird.reports import markdown
 from pitbird.reports.page import render_page
 from pitbird.reports.plot import Marker, Series, Threshold, time_plot
+from pitbird.units import format_duration, format_rate
 
 MARKUP = '<b a="1">&amp;'
 markdown_like = st.text("\\`*_[]()<>&|~#!$@:.-+=/1w a\n", min_size=1).filter(str.strip)
@@ -32,6 +33,16 @@ def test_a_page_escapes_its_values_and_allows_only_its_own_style(tmp_path):
 def test_no_line_crosses_a_gap():
     plot = drawn([Series("a", [(0, 1), (1, 2), (2, None), (3, 1), (4, float("nan")), (5, 1), (6, 1)])])
     assert [len(path.get("d").split()) for path in plot.iter("path")] == [2, 1, 2]
+
+
+def test_the_value_axis_ends_at_100_percent_and_repeats_no_label():
+    def labels(value, format_value):
+        plot = ElementTree.fromstring(time_plot("Plot", [Series("a", [(0, value)])], format_value))
+        return [text.text for text in plot.iter("text") if text.get("text-anchor") == "end"]
+
+    assert labels(1, format_rate) == ["0%", "50%", "100%"]
+    assert labels(0.0004, format_duration) == ["0s", "1ms"]
+    assert labels(0.0017, format_duration) == ["0s", "1ms", "2ms"]
 
 
 def test_the_labels_of_a_plot_stay_text():

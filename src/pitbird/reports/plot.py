@@ -61,10 +61,10 @@ def time_plot(
     times = [0.0, *(at_s for one in series for at_s, _ in one.points), *(marker.at_s for marker in markers)]
     values = [value for one in series for run in _unbroken_runs(one) for _, value in run]
     highest = max([*values, *(threshold.value for threshold in thresholds)], default=0) or 1
-    step = round_step(highest / 4)
-    scale = _Scale(min(times), max(*times, min(times) + 1), step * (math.floor(highest / step) + 1))
+    ticks = _ticks(highest, format_value)
+    scale = _Scale(min(times), max(*times, min(times) + 1), ticks[-1])
     shapes = [
-        *_value_axis(scale, step, format_value),
+        *_value_axis(scale, ticks, format_value),
         *_time_axis(scale),
         *(_threshold(scale, threshold) for threshold in thresholds),
         *(_marker(scale, marker, position % _LABEL_ROWS) for position, marker in enumerate(markers)),
@@ -91,10 +91,19 @@ def round_step(least: float) -> float:
     return next((power * factor for factor in (1, 2, 5) if power * factor >= least), power * 10)
 
 
-def _value_axis(scale: _Scale, step: float, format_value: Callable[[float], str]) -> Iterator[Markup]:
-    for count in range(round(scale.top / step) + 1):
-        y = scale.y(count * step)
-        yield _rule("grid", _LEFT, y, _RIGHT, y) + _text(format_value(count * step), _LEFT - 8, y + 4, "end")
+def _ticks(highest: float, format_value: Callable[[float], str]) -> list[float]:
+    """From zero to the first round value that holds `highest`, far enough apart for their labels to differ."""
+    step = round_step(highest / 4)
+    while format_value(step) == format_value(0):
+        step = round_step(step * 1.5)
+    top = step * max(1, math.ceil(round(highest / step, 9)))
+    return [count * step for count in range(round(top / step) + 1)]
+
+
+def _value_axis(scale: _Scale, ticks: Sequence[float], format_value: Callable[[float], str]) -> Iterator[Markup]:
+    for tick in ticks:
+        y = scale.y(tick)
+        yield _rule("grid", _LEFT, y, _RIGHT, y) + _text(format_value(tick), _LEFT - 8, y + 4, "end")
 
 
 def _time_axis(scale: _Scale) -> Iterator[Markup]:
