@@ -26,7 +26,7 @@ def test_the_arithmetic_that_is_shown_is_the_scores_own(worst, is_login, shown):
 
 def test_a_plan_gets_a_baseline_drifts_and_is_promoted_by_clicking(server, api, site, visit):
     empty = api.get("/canaries").text
-    assert empty.index("pitbird record") < empty.index("/new/monitor?type=flow")
+    assert empty.index("pitbird record") < empty.rindex("/new/monitor?type=flow")
     app = {"more": "", "status": 200}
     html = {"Content-Type": "text/html"}
     url = site.route(

@@ -56,8 +56,12 @@ def disclose(page, section):
     page.locator("summary", has_text=re.compile(f"^{section}")).click()
 
 
+def submit(page):
+    page.get_by_role("button", name=re.compile("^(Save|Add monitor|Add test)$")).click()
+
+
 def save(page):
-    click(page, "Save")
+    submit(page)
     page.wait_for_url(lambda url: not re.search("/edit$|/new/", url), wait_until="commit")
 
 
@@ -79,7 +83,7 @@ def test_a_monitor_is_created_in_an_empty_project_tried_saved_and_edited(server,
     url = site.serve("/health", '{"code": "200"}', headers={"Content-Type": "application/json"})
     page = visit(server, api.org, "/", role="editor")
     page.locator("main a[href^='/new/monitor']").first.click()
-    click(page, "Save")
+    submit(page)
     expect(page.locator(".field", has=field(page, "URL"))).to_contain_text("This is needed")
     expect(field(page, "URL")).to_be_focused()
     field(page, "URL").fill(url)
@@ -107,7 +111,7 @@ def test_a_monitor_is_created_in_an_empty_project_tried_saved_and_edited(server,
     disclose(page, "Schedule")
     field(page, "Every").fill("often")
     disclose(page, "Schedule")
-    click(page, "Save")
+    submit(page)
     expect(field(page, "Every")).to_have_attribute("aria-invalid", "true")
     assert serious_violations(page) == []
     field(page, "Every").fill("5m")
@@ -144,7 +148,7 @@ def test_a_flow_is_built_and_rearranged_by_keyboard_and_tried(server, api, visit
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Remove step 3").press("Enter")
     field(page.get_by_role("group", name="What proves"), "Text").fill("Sent")
-    click(page, "Save")
+    submit(page)
     expect(field(steps.first, "Label")).to_be_focused()
     page.keyboard.type("City")
     field(steps.first, "Value").fill("007")
@@ -175,14 +179,14 @@ def test_yaml_is_edited_with_its_mistakes_at_their_lines_and_never_overwrites_an
     expect(refusal).to_contain_text("Line 2: heartbeat.period")
     expect(page.get_by_role("radio", name="YAML")).to_be_checked()
     yaml.fill("heartbeat:\n  period: 2h\nnotify: nobody\n")
-    click(page, "Save")
+    submit(page)
     expect(refusal).to_contain_text(re.compile("Line 3: .*nobody"))
     yaml.fill("heartbeat:\n  period: 2h\n")
     show(page, "Form")
     expect(field(page.locator("#first"), "Every")).to_have_value("2h")
 
     api.ok("PATCH", "/api/monitors/backup", {"name": "Theirs"})
-    click(page, "Save")
+    submit(page)
     expect(page.get_by_text("Somebody changed this monitor")).to_be_visible()
     assert definition(api, "/monitors/backup") == {"name": "Theirs", **beat}
 

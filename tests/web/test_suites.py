@@ -50,7 +50,7 @@ def test_a_job_is_ordered_by_keyboard_followed_live_cancelled_and_triggered(serv
     job = {"name": "Smoke", "tests": ["good", "slow", "bad"], "cron": "30 2 1 1 *", "timezone": "Europe/Berlin"}
     assert stored(api, "jobs/smoke") == job
 
-    save(page, "Run")
+    save(page, "Run now")
     results = page.locator("#run tbody .status")
     expect(results).to_have_text(["Passed", "Running", "Waiting"])
     confirm(page, "Cancel run")
@@ -125,11 +125,11 @@ def test_coverage_is_counted_filtered_and_explained_by_the_runs_that_decide_it(a
     for tests in sentences:
         api.ok("POST", "/api/requirements", {"tests": tests, "tags": ["some"] if len(tests) == 3 else []})
     everything = read("/requirements", "viewer")
-    assert "1 Failing 3 Missing 1 Covered 5 All" in text_of(everything)
+    assert "5 All 1 Failing 3 Missing 1 Covered" in text_of(everything)
     assert [one for one in sentences.values() if one not in text_of(everything)] == []
     assert set(re.findall(r'href="/runs/(\w+)"', everything.text)) == {good, bad, edited}
     some = read("/requirements", coverage="failing", tag="some")
-    assert "1 Failing 1 Missing 0 Covered 2 All" in text_of(some)
+    assert "2 All 1 Failing 1 Missing 0 Covered" in text_of(some)
     assert re.findall(r'href="/runs/(\w+)"', some.text) == [bad]
 
 

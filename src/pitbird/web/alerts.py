@@ -74,6 +74,7 @@ def _one(tx: Tx, scope: Scope, settings: Settings, alert_id: str) -> dict[str, A
     monitor = resources.find(tx, scope, "monitor", [alert.monitor]).get(alert.monitor) if alert.monitor else None
     return {
         "alert": alert,
+        "channels": channel_choices(tx, scope),
         "acknowledgements": desk.acknowledgements(tx, scope, alert),
         "is_of_a_plan": bool(monitor and is_plan(monitor)),
     }

@@ -63,7 +63,8 @@ async def window_page(viewer: Viewer, id: str) -> HTMLResponse:
 def _listed(tx: Tx, scope: Scope, settings: Settings) -> dict[str, Any]:
     found = resources.list_page(tx, scope, settings, MAINTENANCE, Filters(limit=MAINTENANCE.most)).items
     rows = sorted((_row(one, tx.now) for one in found), key=lambda row: (not row.is_open, row.until))
-    return {"rows": rows, "never": NEVER}
+    named = resources.find(tx, scope, MONITOR.name, {id for row in rows for id in row.window.monitors[:3]})
+    return {"rows": rows, "never": NEVER, "names": {id: monitor.name for id, monitor in named.items()}}
 
 
 def _row(one: ResourceView, now: float) -> Row:

@@ -34,10 +34,10 @@ export function toast(text, tone = "") {
   fading = setTimeout(() => shown.replaceChildren(), tone ? 12000 : 4000);
 }
 
-export function confirmed(question, verb) {
+export function confirmed(question, verb, isDanger) {
   const dialog = document.getElementById("confirm");
   dialog.querySelector("p").textContent = question;
-  dialog.querySelector(".danger").textContent = verb;
+  Object.assign(dialog.querySelector("[value=yes]"), { textContent: verb, className: isDanger ? "danger" : "primary" });
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(!!dialog.returnValue), { once: true }));

@@ -58,7 +58,7 @@ function showRefusal(form, refusal) {
 
 async function send(form, button) {
   const { api, confirm, then, done, revision } = { ...form.dataset, ...button?.dataset };
-  if (confirm && !(await confirmed(confirm, button?.textContent ?? "Go on"))) return;
+  if (confirm && !(await confirmed(confirm, button?.textContent ?? "Go on", button?.matches(".danger")))) return;
   const [method, template] = api.split(" "), body = bodyOf(form, button);
   const path = filled(template, (name) => take(body, name));
   const isEmpty = !(body instanceof FormData) && !form.querySelector("[name]");
@@ -90,6 +90,7 @@ addEventListener("submit", async (event) => {
 
 addEventListener("click", async ({ target }) => {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
+  target.closest("[data-dismiss]")?.closest("dialog").close();
   const code = target.closest("[data-copy]")?.parentElement.querySelector("code");
   if (!code) return;
   getSelection().selectAllChildren(code);

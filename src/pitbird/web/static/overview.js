@@ -54,7 +54,6 @@ addEventListener("change", ({ target }) => {
 addEventListener("click", ({ target }) => {
   if (target.id === "unpick") clearSelection();
   if (target.dataset.ask) document.getElementById(target.dataset.ask).showModal();
-  if ("dismiss" in target.dataset) target.closest("dialog").close();
 });
 
 addEventListener("submit", ({ target }) => {

@@ -26,8 +26,7 @@ function showOutcome({ detail }) {
 }
 
 addEventListener("click", ({ target }) => {
-  const dialog = document.getElementById("rename"), { renames, name, cancels } = target.dataset;
-  if (cancels !== undefined) dialog.close();
+  const dialog = document.getElementById("rename"), { renames, name } = target.dataset;
   if (!renames) return;
   dialog.querySelector("[name=id]").value = renames;
   dialog.querySelector("[name=name]").value = name;

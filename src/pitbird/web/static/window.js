@@ -1,8 +1,9 @@
 // The form of a maintenance window. `data-when="ID A B"` marks what counts only while that choice is A or B.
 import { call, toast } from "./calls.js";
+import "./zones.js";
 
 const part = (id) => document.getElementById(id);
-const form = part("repeats").form, zone = form.elements.timezone;
+const form = part("repeats").form;
 
 function follow(event) {
   for (const group of form.querySelectorAll("[data-when]")) {
@@ -37,7 +38,5 @@ for (const picker of form.querySelectorAll(".picker")) {
   field.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
 }
 
-zone.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
-part("zones").append(...["UTC", ...Intl.supportedValuesOf("timeZone")].map((name) => new Option(name)));
 form.addEventListener("input", follow);
 follow();

@@ -1,6 +1,6 @@
 // Shows when the typed schedule would run. The server works it out, as it will for the job.
 import { ofProject } from "../calls.js";
-import "./zones.js";
+import "../zones.js";
 
 const shown = document.getElementById("next-runs"), { cron, timezone } = shown.closest("form").elements;
 const asked = () => String(new URLSearchParams({ cron: cron.value, timezone: timezone.value }));
