@@ -1,0 +1,39 @@
+"""A backup of the demo's server, as the first schema wrote it. It is never edited: every later release must open it."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pitbird.accounts.organisations import ensure_project
+from pitbird.alerts import desk
+from pitbird.installation.settings import Settings
+from pitbird.manifests.kinds import KINDS
+from pitbird.monitors import baselines, reports
+from pitbird.projects import resources
+from pitbird.projects.secrets import holding_of
+from pitbird.runs import service as runs
+from pitbird.server.storage import open_database
+
+BACKUP = Path(__file__).parent / "v1" / "backup.zip"
+NEXT_DAY = datetime(2027, 1, 3, tzinfo=UTC).timestamp()
+
+
+def test_the_first_schemas_backup_restores_with_its_resources_secrets_and_history(pitbird):
+    assert pitbird("admin", "restore", BACKUP, "--data", "data").code == 0
+    settings = Settings(Path("data"), "http://127.0.0.1")
+    with open_database(settings.data, clock=lambda: NEXT_DAY) as database, database.writing() as tx:
+        scope = ensure_project(tx, "demo")
+        shown = {kind: resources.list_page(tx, scope, settings, kind, kind.filters()).items for kind in KINDS}
+        valid = [kind.model.model_validate(view.definition) for kind, views in shown.items() for view in views]
+        assert len(valid) == 19
+
+        key = resources.get(tx, scope, "variable", "KEY")
+        assert holding_of(tx.vault, key).secrets["KEY"].value == "opens-the-door"
+        assert baselines.current(tx, scope)["login"].version == 1
+        assert [run.status for run in runs.list_page(tx, scope, runs.RunFilters(resource_id="smoke")).items] == ["up"]
+
+        (outage,) = reports.outages(tx, scope, "flaky", reports.ListQuery()).items
+        assert (round(outage.duration_s), outage.message) == (8, "status: expected 2xx, got 500")
+        assert reports.uptime(tx, scope, "home", reports.RangeQuery()).latency.count == 17
+
+        (alert,) = desk.list_page(tx, scope, settings, desk.AlertFilters()).items
+        assert [one.state for one in desk.show(tx, scope, settings, alert.id).deliveries] == ["delivered"] * 2
