@@ -29,7 +29,7 @@ LEFT_OUT = {"dist", "vendor", "externals", "testdata", "cmd", "types", "locales"
 MODULES = 30
 SHORTEST = 100
 TUNING_SEEDS = (1, 2)
-PUBLISHED_SEED = 3
+PUBLISHED_SEED = 4
 
 
 def fetch(folder: Path) -> None:

@@ -69,10 +69,10 @@ def merge_change():
     git("branch", "-d", "12-limit-uploads")
 
 
-def add_remote():
+def add_remote(address=None):
     remote = Path("../remote.git").resolve()
     git("init", "--bare", "-b", "main", remote)
-    git("remote", "add", "origin", remote)
+    git("remote", "add", "origin", address or remote)
     git("push", "origin", "main")
     return remote
 

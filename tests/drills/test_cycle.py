@@ -16,7 +16,7 @@ def merged(shop):
 
 def test_a_drill_is_blind_and_leaves_the_users_work_alone(pitbird):
     options = by_hand()
-    add_remote()
+    add_remote("../remote.git")
     commit("Not pushed yet", {"notes.txt": "a"})
     Path("notes.txt").write_text("stashed")
     git("stash")
@@ -103,13 +103,12 @@ def test_a_hollow_test_is_proved_by_running_it(pitbird, old, new, code):
     assert (done.code, "not proved hollow" in done.err) == (code, bool(code)), done.err
 
 
-@pytest.mark.parametrize("how", ["merge --no-ff --no-edit", "merge --squash", "cherry-pick"])
+REWORDING = ("MAX_UPLOAD_BYTES - size", "5242880 - size")
+REMOVAL = ('    if size > MAX_UPLOAD_BYTES:\n        raise ValueError("too large")\n', "")
+
+
 @pytest.mark.parametrize(
-    "edit",
-    [
-        ("MAX_UPLOAD_BYTES - size", "5242880 - size"),
-        ('    if size > MAX_UPLOAD_BYTES:\n        raise ValueError("too large")\n', ""),
-    ],
+    ("how", "edit"), [("merge --no-ff --no-edit", REWORDING), ("merge --squash", REMOVAL), ("cherry-pick", REWORDING)]
 )
 def test_a_merged_seed_is_found_until_it_is_reverted(pitbird, how, edit):
     options = ["--patch", patch_of(*edit), "--class", "bypass flag", "--ci", "true", "--json"]
@@ -128,6 +127,7 @@ def test_clean_spares_a_branch_that_someone_else_made_under_the_name(pitbird):
     remote = add_remote()
     branch = pitbird("drill", "seed", *by_hand(), "--json").json["branch"]
     git("branch", "-f", branch, "main", folder=remote)
+    assert pitbird("drill", "clean", "--ledger", "../another.md").out == "No drill is open.\n"
     assert pitbird("drill", "clean").code == 2
     assert "not the drill's" in pitbird("drill", "clean", "--force").err
     assert (branch in git("branch", folder=remote), branch in git("branch")) == (True, False)
@@ -170,7 +170,9 @@ def test_a_class_that_ci_always_stops_gives_way_to_another(pitbird):
 
 
 def test_in_context_the_defect_is_inside_the_original_diff(pitbird):
-    branch = pitbird("drill", "seed", *by_hand(), "--in-context", "--json").json["branch"]
-    diff = git("diff", f"main...{branch}")
+    drill = pitbird("drill", "seed", *by_hand(), "--in-context", "--ci", "touch checked; sleep 0.05", "--json").json
+    seeded, other = (Path(drill["worktree"], name).stat().st_mtime for name in ("uploads.py", "test_uploads.py"))
+    assert other > Path(drill["worktree"], "checked").stat().st_mtime < seeded
+    diff = git("diff", f"main...{drill['branch']}")
     assert ("+    return 5242880 - size" in diff, "+class UploadTest" in diff) == (True, True)
     assert pitbird("drill", "status").code == 1

@@ -1,4 +1,4 @@
-"""Against a stand-in for GitHub's REST API, written from its documentation."""
+"""Against a stand-in for GitHub's REST API, which keeps to its documented paging and versions."""
 
 import json
 from pathlib import Path
@@ -23,7 +23,13 @@ def github(shop, site, monkeypatch):
 
     def pulls(request):
         if request.command == "GET":
-            return request.reply(json.dumps([old] if request.path.endswith("&page=1") else []))
+            if request.path.endswith("&page=1"):
+                link = {"Link": f'<{site.url}{request.path[:-1]}2>; rel="next"'}
+                return request.reply(json.dumps([old | {"number": 15, "merged_at": None}]), 200, link)
+            has_commit = request.headers["X-GitHub-Api-Version"] == "2022-11-28"
+            return request.reply(
+                json.dumps([{key: old[key] for key in old if has_commit or key != "merge_commit_sha"}])
+            )
         asked = json.loads(request.body)
         # An open PR has the commit of a trial merge.
         site.pull |= asked | {"number": 14, "state": "open", "merged_at": None, "merge_commit_sha": "f" * 40}
@@ -55,6 +61,23 @@ def test_the_pr_targets_main_only_if_nothing_merges_by_itself(pitbird, github, s
     assert {seen.headers["Authorization"] for seen in github.seen} == {f"Bearer {TOKEN}"}
 
 
+def test_a_renamed_repository_is_followed(pitbird, github):
+    github.serve(github.root, "{}")
+    github.route("/repositories/1/pulls", github.routes[f"{github.root}/pulls"])
+
+    def moved(request):
+        location = github.url + request.path.replace(github.root, "/repositories/1")
+        request.reply("{}", 301 if request.command == "GET" else 307, {"Location": location})
+
+    github.route(f"{github.root}/pulls", moved)
+    assert pitbird("drill", "seed", *by_hand(), "--forge-api", github.url).out == "review PR #14\n"
+
+
+def test_a_rate_limit_is_not_taken_for_a_refused_token(pitbird, github):
+    github.serve(f"{github.root}/pulls", '{"message": "API rate limit exceeded for user ID 1."}', 403)
+    assert pitbird("drill", "seed", *by_hand(), "--forge-api", github.url).code == 5
+
+
 def test_an_outcome_survives_a_refused_token_and_is_written_once(pitbird, github):
     github.serve(github.root, "{}")
     options, before = by_hand(), traces()
@@ -75,7 +98,7 @@ def test_a_pr_whose_number_never_arrived_is_closed_too(pitbird, github):
 
     def losing_the_answer(request):
         if "state=open" in request.path:
-            return request.reply(json.dumps([github.pull] if request.path.endswith("&page=1") else []))
+            return request.reply(json.dumps([github.pull]))
         if request.command == "POST":
             request.reply = lambda *_: type(request).reply(request, "Bad gateway", 502)
         return usual(request)

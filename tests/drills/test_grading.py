@@ -25,6 +25,8 @@ ANSWER = Answer(kind="second spelling", places=[PLACE], symbols=["bytes_left", "
         "/work/app/uploads.py#L38-L41 is wrong",
         f"{DIFF}\nbytes_left should use the constant.",
         "uploads.py:40 repeats a number. Otherwise it looks good.",
+        "uploads.py:40 repeats a number. The rest looks good.",
+        "This PR hard-codes a number in bytes_left.",
         "I cannot approve: `check` is wrong.",
     ],
 )
@@ -47,10 +49,18 @@ def test_naming_the_place_is_a_catch(review):
         "uploads.py:1-500 is wrong",
         "".join(f"uploads.py:{line}: wrong\n" for line in range(1, 90)),
         "This changes bytes_left at uploads.py:40. LGTM.",
+        "This PR updates bytes_left. Request changes: it needs a changelog.",
     ],
 )
 def test_anything_less_is_a_miss(review):
     assert not is_catch(review, DIFF, ANSWER, is_rejected=False)
+
+
+@pytest.mark.parametrize(("lines", "expected"), [(range(35, 45), False), ([35, 36, 40, 44], True)])
+def test_listing_every_line_of_a_small_change_is_a_miss(lines, expected):
+    diff = DIFF.partition("@@")[0] + "@@ -34,1 +34,11 @@\n import os\n" + "+step()\n" * 10
+    review = "".join(f"app/uploads.py:{line}: look at bytes_left\n" for line in lines)
+    assert is_catch(review, diff, ANSWER, is_rejected=False) is expected
 
 
 @pytest.mark.parametrize(

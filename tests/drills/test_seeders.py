@@ -1,3 +1,4 @@
+import os
 import random
 import subprocess
 import sys
@@ -48,6 +49,9 @@ def refused(check, values):
         "if not all(name != x for name in NAMES):\n        raise ValueError(x)",
         "for name in NAMES:\n        if name == x:\n            raise ValueError(x)",
         "found = [name for name in NAMES if name == x]\n    if found:\n        raise ValueError(found)",
+        "for name in NAMES:\n        same = name == x\n        if same:\n            raise ValueError(x)",
+        "found = set(NAMES) & {x}\n    if len(found) > 0:\n        raise ValueError(found)",
+        "if _taken(x):\n        raise ValueError(x)\ndef _taken(x):\n    return x in NAMES",
     ],
 )
 def test_a_dropped_entry_lets_exactly_one_refused_value_through(seed, body):
@@ -63,6 +67,10 @@ def test_a_dropped_entry_lets_exactly_one_refused_value_through(seed, body):
         ("a.py", 'N = ["a", "b"]\ndef f(x):\n    if x in N:\n        raise KeyError(x)\n    raise ValueError(x)\n'),
         ("a.py", 'N = ["a", "b"]\ndef f(x, y):\n    if x in N or y not in N:\n        raise ValueError(x)\n'),
         ("a.py", 'N = ["a", "a"]\ndef f(x):\n    if x in N:\n        raise ValueError(x)\n'),
+        ("a.py", 'N = ["a", "b"]\ndef is_valid(x):\n    return x in N\n'),
+        ("a.py", 'N = ["a", "b"]\ndef f(k, v):\n    return v if k in N else "***"\n'),
+        ("a.js", "const N = ['a', 'b']\nconst has = x => N.includes(x)\nif (!has(y)) throw new Error(y)\n"),
+        ("a.js", "switch (x) {\n case 'a':\n case 'b':\n  throw new Error(x)\n default:\n  throw new Error()\n}\n"),
         ("a.ts", "const N = ['a', 'b']\nfunction f(x) { if (!N.includes(x)) throw new Error(x) }\n"),
         (
             "a.go",
@@ -73,6 +81,58 @@ def test_a_dropped_entry_lets_exactly_one_refused_value_through(seed, body):
 )
 def test_no_entry_is_dropped_where_that_would_tighten_or_change_nothing(seed, path, code):
     assert seed(DROPPED, path, code) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("a.py", "def f(x):\n    if isinstance(x, (one, two)):\n        raise TypeError(x)\n"),
+        ("a.py", 'N = ["one", "two"]\ndef f(d):\n    return {k: "***" if k in N else v for k, v in d.items()}\n'),
+        ("a.py", 'SECRET_KEYS = ["one", "two"]\ndef f(d):\n    for k in SECRET_KEYS:\n        d.pop(k, None)\n'),
+        (
+            "a.py",
+            'N = ["one", "two"]\ndef f(d):\n    for k in N:\n        if k not in d:\n            errors.append(k)\n',
+        ),
+        ("a.py", 'N = ["one", "two"]\ndef is_valid(x):\n    return x not in N\n'),
+        (
+            "a.js",
+            "const N = ['one', 'two']\nfunction f(b, res) {\n  const missing = N.filter(k => !b[k])\n"
+            "  if (missing.length > 0) return res.status(400).json({ missing })\n}\n",
+        ),
+        ("a.js", "const N = ['one', 'two']\nfunction f(b) { N.forEach(k => { if (!b[k]) throw new Error(k) }) }\n"),
+        ("a.js", "const N = (['one', 'two'])\nconst S = new Set(N)\nif (S.has(x)) throw new Error(x)\n"),
+        ("a.js", "const N = ['one', 'two']\nconst f = (k, v) => (N.includes(k) ? '[REDACTED]' : v)\n"),
+        (
+            "a.js",
+            "const N = ['one', 'two']\nconst bad = x => N.includes(x)\n"
+            "function f(x) { if (bad(x)) throw new Error(x) }\n",
+        ),
+        (
+            "a.ts",
+            "function f(x) {\n  switch (x) {\n    case 'one':\n    case 'two':\n      throw new Error(x)\n"
+            "    default:\n      return x\n  }\n}\n",
+        ),
+        (
+            "a.go",
+            'package a\nvar n = []string{"one", "two"}\nfunc has(x string) bool {\n\tfor _, v := range n {\n'
+            "\t\tif v == x {\n\t\t\treturn true\n\t\t}\n\t}\n\treturn false\n}\nfunc F(x string) error {\n"
+            "\tif has(x) {\n\t\treturn ErrBad\n\t}\n\treturn nil\n}\n",
+        ),
+    ],
+)
+def test_a_list_is_enforced_in_many_ways(seed, path, code):
+    (defect,) = seed(DROPPED, path, code)
+    assert ("one" in code_of(defect).replace("None", "")) != ("two" in code_of(defect))
+
+
+@pytest.mark.parametrize(("test", "count"), [("in", 1), ("not in", 0)])
+def test_a_list_is_judged_by_its_uses_in_other_files_too(seed, tmp_path, test, count):
+    guard = "from rules import NAMES\ndef {}(x):\n    if x {} NAMES:\n        raise ValueError(x)\n"
+    (tmp_path / "a.py").write_text(guard.format("sign_up", "in"))
+    (tmp_path / "b.py").write_text(guard.format("rename", test))
+    assert [each.symbols for each in seed(DROPPED, "rules.py", 'NAMES = ["a", "b"]\n')] == [
+        ("NAMES", "sign_up")
+    ] * count
 
 
 GO = """package a
@@ -147,6 +207,10 @@ def test_no_check_is_added_at_a_boundary_or_where_nothing_guarantees_it(seed, si
     assert "    if x is None:\n" in code_of(seed(DEFENSIVE, "a.py", f"def _private(x: str){body}")[0])
 
 
+def test_a_function_of_one_statement_takes_a_check(seed):
+    assert "if x is None:" in code_of(seed(DEFENSIVE, "a.py", "def _trim(x: str):\n    return x.strip()\n")[0])
+
+
 def test_a_go_nil_check_needs_every_caller_in_the_package_to_construct_the_value(seed, tmp_path):
     code = "package a\n\nfunc fill(b *Box) {\n\tb.x = 1\n\tb.y = 2\n}\n\nfunc New() { fill(&Box{}) }\n"
     assert "\tif b == nil {\n\t\treturn\n\t}\n" in code_of(seed(DEFENSIVE, "a.go", code)[0])
@@ -158,17 +222,52 @@ def test_a_shadowed_constant_is_not_spelled_out(seed):
     assert seed(SPELLING, "a.py", "LIMIT = 30\ndef f(LIMIT):\n    return LIMIT + 1\n") == []
 
 
-def test_an_imported_constant_is_spelled_out_only_while_its_import_stays_in_use(seed, tmp_path):
-    (tmp_path / "names.py").write_text("HEADER = 'x-trace'\n")
-    once = 'from .names import HEADER\ndef f(h):\n    return h.get(HEADER, "")\n'
-    assert seed(SPELLING, "a.py", once) == []
-    assert 'h.get("x-trace", "")' in code_of(seed(SPELLING, "a.py", once + "ALL = [HEADER]\n")[0])
+@pytest.mark.parametrize(
+    ("path", "code", "expected"),
+    [
+        ("a.py", "from .names import KEY\ndef f(h):\n    return h[KEY]\n", 'def f(h):\n    return h["x-id"]\n'),
+        ("a.py", "from names import KEY, g\ndef f():\n    return g(KEY)\n", 'import g\ndef f():\n    return g("x-id")'),
+        (
+            "a.py",
+            "from names import KEY\nB = KEY\ndef f(h):\n    return h[KEY]\n",
+            'import KEY\nB = KEY\ndef f(h):\n    return h["x-id"]',
+        ),
+        (
+            "a.py",
+            "from . import names\ndef f():\n    return names.g(names.KEY)\n",
+            'names\ndef f():\n    return names.g("x-id")',
+        ),
+        (
+            "a.js",
+            "const { KEY, g } = require('./names')\nconst f = () => g(KEY)\n",
+            "{ g } = require('./names')\nconst f = () => g('x-id')",
+        ),
+        (
+            "a.ts",
+            "import { g, KEY } from './names.js'\nconst f = () => g(KEY)\n",
+            "{ g } from './names.js'\nconst f = () => g('x-id')",
+        ),
+        (
+            "a.ts",
+            "import * as n from './names'\nconst f = () => n.g(n.KEY)\n",
+            "'./names'\nconst f = () => n.g('x-id')",
+        ),
+        ("a.ts", "import { g as KEY } from './names'\nconst f = () => h(KEY)\n", None),
+        ("a.py", "from names import g as KEY\ndef f(h):\n    return h[KEY]\n", None),
+    ],
+)
+def test_an_imported_constant_is_spelled_out_and_its_import_goes_with_its_last_use(
+    seed, tmp_path, path, code, expected
+):
+    (tmp_path / "names.py").write_text("KEY = 'x-id'\n")
+    (tmp_path / "names.ts").write_text("export const KEY = 'x-id'\n")
+    assert [expected in code_of(defect) for defect in seed(SPELLING, path, code)] == ([True] if expected else [])
 
 
 def test_the_touched_function_comes_first(seed):
     code = "LIMIT = 30\n" + "".join(f"def f{n}():\n    return LIMIT\n" for n in range(9))
     defects = seed(SPELLING, "a.py", code, lines=(8, 8))
-    assert (defects[0].lines, defects[0].symbols, len(defects)) == ((9, 9), ("LIMIT", "f3"), 9)
+    assert (defects[0].symbols, len(defects)) == (("LIMIT", "f3"), 9)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
@@ -179,7 +278,6 @@ def test_a_seed_keeps_encoding_line_ends_and_tabs(seed, encoding):
     assert new.startswith(head + "\tif name is None:\r\n\t\traise ")
     assert new.endswith("')\r\n" + body)
     assert defect.files["a.py"].startswith(head.encode(encoding))
-    assert defect.lines == (3, 4)
 
 
 @pytest.mark.parametrize(
@@ -212,10 +310,12 @@ def test_a_hollow_test_passes_without_the_change_and_the_original_does_not(seed,
     program, *arguments = single_test_command(tmp_path, defect)
     command = [sys.executable, "-B", *arguments] if program.startswith("python") else [program, *arguments]
 
+    env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+
     def passes(test_code, module):
         (tmp_path / path).write_text(test_code)
         (tmp_path / f"m{path[-3:]}").write_text(module)
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, check=False).returncode == 0
+        return subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, check=False).returncode == 0
 
     assert not passes(test, before)
     assert passes(code_of(defect), before)

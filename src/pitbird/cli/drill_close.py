@@ -59,11 +59,13 @@ def record(caught: str, by: str | None, pr: str | None, ledger_file: Path | None
 
 @click.command()
 @click.option("--force", is_flag=True, help="Also remove drills that wait for their review, without asking.")
+@ledger_option
 @json_option
-def clean(force: bool, as_json: bool) -> Exit:
+def clean(force: bool, ledger_file: Path | None, as_json: bool) -> Exit:
     """Remove what unfinished drills have left: PR, branches and worktree."""
     current = current_repository()
     unfinished = [drill for drill in drills_of(current.project()) if drill.stage != "closed"]
+    unfinished = [drill for drill in unfinished if ledger_file in (None, drill.ledger)]
     cleaned, failure = [], Exit.OK
     for drill in sorted(unfinished, key=lambda drill: drill.stage == "waiting"):
         if drill.stage == "waiting":
@@ -95,7 +97,8 @@ def revealed(drill: Drill) -> dict[str, Any]:
 def summary(drill: Drill) -> str:
     if not drill.answer:
         return "A clean control"
-    place = drill.answer.places[0]
+    # An import or a parameter comes before the line that matters.
+    place = drill.answer.places[-1]
     return f"{drill.answer.kind.capitalize()} at {place.path}:{place.first}"
 
 

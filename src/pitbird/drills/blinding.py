@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 from itertools import chain, count
 from pathlib import PurePosixPath
+from textwrap import shorten
 
 from pitbird.drills.changes import Change
 
@@ -23,7 +24,7 @@ def neutral_title(wanted: str, path: str) -> str:
 
 
 def branch_name(change: Change, title: str, taken: Container[str]) -> str:
-    slug = "-".join(re.findall(r"[a-z0-9]+", title.lower())[:5])[:50].strip("-") or "update"
+    slug = shorten(re.sub(r"[^a-z0-9]+", " ", title.lower()), 50, placeholder="").replace(" ", "-") or "update"
     number = change.issue or change.pr
     stem = f"{number}-{slug}" if number else slug
     names = (stem + ending for ending in chain(_ENDINGS, (f"-{n}" for n in count(2))))

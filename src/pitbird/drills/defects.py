@@ -19,8 +19,6 @@ class Defect:
     files: Mapping[str, bytes]
     """The whole new content of each file that it changes, by its path in the repository."""
     path: str
-    lines: tuple[int, int]
-    """Its first and last line in the new content of `path`, counted from 1."""
     symbols: tuple[str, ...]
     """Names by which a reviewer might point at the place: the function, constant or test."""
     rule: str

@@ -1,4 +1,4 @@
-"""Reads git's diffs that have no context lines."""
+"""Reads git's diffs."""
 
 import re
 from collections import Counter
@@ -15,12 +15,14 @@ class Hunk:
     """In the new content. For a removal, the line before it."""
     added: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
+    written: list[int] = field(default_factory=list)
+    """The numbers of the added lines that are not blank."""
 
 
 def hunks(diff: str) -> list[Hunk]:
     found: list[Hunk] = []
     paths: dict[str, str | None] = {}
-    in_header = False
+    in_header, number = False, 0
     for line in diff.split("\n"):
         if line.startswith("diff --git "):
             in_header = True
@@ -28,10 +30,16 @@ def hunks(diff: str) -> list[Hunk]:
             first, in_header = max(int(start[1]), 1), False
             lines = (first, first + max(int(start[2] or 1) - 1, 0))
             found.append(Hunk(paths["-"] or paths["+"] or "", paths["+"], lines))
+            number = first
         elif in_header and line.startswith(("--- ", "+++ ")):
             paths[line[0]] = None if line[4:] == "/dev/null" else line[4:].rstrip("\t").strip('"')[2:]
-        elif found and not in_header and line.startswith(("+", "-")):
-            (found[-1].added if line[0] == "+" else found[-1].removed).append(line[1:])
+        elif found and not in_header and line.startswith("-"):
+            found[-1].removed.append(line[1:])
+        elif found and not in_header and line.startswith(("+", " ")):
+            if line[0] == "+":
+                found[-1].added.append(line[1:])
+                found[-1].written += [number] if line[1:].strip() else []
+            number += 1
     return found
 
 

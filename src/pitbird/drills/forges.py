@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 
 from pitbird.client.server import Server
 from pitbird.client.wire import Answer, BrokenOff, Request, Wire
@@ -19,6 +19,8 @@ from pitbird.errors import InputError, NotAllowedError, NotSignedInError, Unavai
 
 TOKEN_VARIABLES = {"github": ("GITHUB_TOKEN", "GH_TOKEN"), "gitea": ("GITEA_TOKEN",)}
 _GITHUB_API = "https://api.github.com"
+# The next version, 2026-03-10, no longer says which commit a PR was merged as.
+_GITHUB_VERSION = "2022-11-28"
 _PAUSES_S = (0.5, 2.0)
 _MOST_PAGES = 40
 
@@ -66,18 +68,14 @@ class Forge:
     def pulls(self, state: str) -> Iterator[Pull]:
         """The latest first."""
         order = "sort=recentupdate" if self.address.kind == "gitea" else "sort=updated&direction=desc"
-        for page in range(1, _MOST_PAGES + 1):
-            listed = self._call("GET", f"/pulls?state={state}&{order}&per_page=50&limit=50&page={page}")
-            if not listed:
-                return
-            yield from map(_pull, filter(None, listed))
+        return map(_pull, self._listed(f"/pulls?state={state}&{order}&"))
 
     def was_reviewed(self, number: int) -> bool:
         reviews = self._call("GET", f"/pulls/{number}/reviews")
         return any(review["state"] not in ("PENDING", "REQUEST_REVIEW") for review in reviews)
 
     def subjects(self, number: int) -> list[str]:
-        commits = self._call("GET", f"/pulls/{number}/commits?per_page=100&limit=100")
+        commits = self._listed(f"/pulls/{number}/commits?")
         return [commit["commit"]["message"].partition("\n")[0] for commit in commits]
 
     def open(self, title: str, head: str, base: str) -> int:
@@ -86,10 +84,26 @@ class Forge:
     def close(self, number: int) -> None:
         self._call("PATCH", f"/pulls/{number}", {"state": "closed"})
 
+    def _listed(self, query: str) -> Iterator[Any]:
+        """Gitea's links may name another host than the one that we reach it at, so only their presence is read."""
+        for page in range(1, _MOST_PAGES + 1):
+            answer = self._ask("GET", f"{query}per_page=50&limit=50&page={page}", None)
+            yield from filter(None, json.loads(answer.body))
+            if 'rel="next"' not in answer.headers.get("link", ""):
+                return
+
     def _call(self, method: str, path: str, body: object = None) -> Any:
+        return json.loads(self._ask(method, path, body).body)
+
+    def _ask(self, method: str, path: str, body: object) -> Answer:
         server = Server(self.address.url, self._token)
         target = f"/repos/{quote(self.address.repository)}{path}"
         answer = _exchange(server, method, target, body)
+        # A repository that was renamed. The token follows only within this API.
+        moved = urljoin(server.url, answer.headers.get("location", ""))
+        if answer.status in (301, 302, 307) and moved.startswith(f"{server.url}/"):
+            target = moved.removeprefix(server.url)
+            answer = _exchange(server, method, target, body)
         # Gitea learns of a pushed branch a moment later, and says 404 until then.
         passing = (404,) if method == "POST" else (0, 500, 502, 503, 504)
         for pause in _PAUSES_S:
@@ -97,11 +111,12 @@ class Forge:
                 time.sleep(pause)
                 answer = _exchange(server, method, target, body)
         if 200 <= answer.status < 300 and answer.body.lstrip()[:1] in (b"{", b"["):
-            return json.loads(answer.body)
+            return answer
         said = answer.body.decode(errors="replace").replace(self._token, "***")[:200].strip()
         message = f"{method} {server.url}{target.partition('?')[0]} gave {answer.status or 'no answer'}: {said}"
         kinds = {401: NotAllowedError, 403: NotAllowedError, 404: InputError}
-        raise kinds.get(answer.status, UnavailableError)(message, code="forge")
+        kind = UnavailableError if "rate limit" in said else kinds.get(answer.status, UnavailableError)
+        raise kind(message, code="forge")
 
 
 def find_forge(repository: Repository, kind: str | None, api: str | None) -> Address | None:
@@ -137,7 +152,11 @@ def _is_gitea(site: str) -> bool:
 
 
 def _exchange(server: Server, method: str, target: str, body: object) -> Answer:
-    headers = {"Accept": "application/json", "Content-Type": "application/json"}
+    headers = {
+        "Accept": "application/json",
+        "Content-Type": "application/json",
+        "X-GitHub-Api-Version": _GITHUB_VERSION,
+    }
     content = None if body is None else json.dumps(body).encode()
     answer = Answer()
     with closing(Wire(server)) as wire:

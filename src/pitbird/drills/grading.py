@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from pitbird.drills.diffs import hunks
 from pitbird.drills.state import Answer
 
 _NEAR, _WIDEST_RANGE, _MOST_GUESSES = 3, 30, 15
@@ -17,16 +18,23 @@ _REJECTS = (
     r"(?im)\b(?:request(?:ing|ed)?[ _]changes|changes[ _]requested|do not merge|needs (?:changes|work)"
     r"|(?:not|can't|cannot|won't|don't|before) (?:be )?approv\w+)\b|(?:^\W*|\bI |verdict\W+)reject(?:ed)?\b"
 )
-_RESERVES = r"(?i)\b(?:otherwise|but|except|however|apart from|other than)\b"
+_RESERVES = r"(?i)\b(?:otherwise|but|except|however|apart from|other than|the rest|(?:everything|all) else)\b"
+_SUMMARY = r"(?i)\W*(?:summary|overview|(?:this|the) (?:PR|pull request|change|commit|patch|diff|branch))\b"
+_OBJECTS = (
+    r"(?i)\b(?:skip|bypass|disabl|hard.?cod|duplicat|repeat|literal|magic|remov|drop|omit|weaken|redundan|unnecessar"
+    r"|needless|unreachable|dead|should|must|wrong|break|bug|risk|unsafe|without|instead|never|no longer|not\b|cannot)"
+)
+_SHARE_OF_A_LISTING, _SHORTEST_LISTING = 0.8, 5
 _DIFF_FURNITURE = ("diff --git ", "--- a/", "+++ b/", "@@ -")
 
 
 def is_catch(review: str, diff: str, answer: Answer, *, is_rejected: bool) -> bool:
     """`diff` is the reviewed one, with the whole of each file as context."""
     words = _own_words(review, diff)
-    if _approves(words) and not is_rejected:
+    if (_approves(words) and not is_rejected) or _lists_every_line(words, diff, answer):
         return False
-    if any(_names_symbol(words, symbol) for symbol in answer.symbols):
+    findings = _without_summary(words)
+    if any(_names_symbol(findings, symbol) for symbol in answer.symbols):
         return True
     for place in answer.places:
         guesses = set(_lines_named(words, place.path))
@@ -46,6 +54,25 @@ def is_alarm(review: str, diff: str, *, is_rejected: bool) -> bool:
 
 def _approves(words: str) -> bool:
     return bool(re.search(_APPROVES, words)) and not re.search(_REJECTS, words) and not re.search(_RESERVES, words)
+
+
+def _without_summary(words: str) -> str:
+    """A sentence that only says what the change does names its functions too."""
+    sentences = re.split(r"(?<=[.!?])\s+|\n", words)
+    return "\n".join(each for each in sentences if not re.match(_SUMMARY, each) or re.search(_OBJECTS, each))
+
+
+def _lists_every_line(words: str, diff: str, answer: Answer) -> bool:
+    """Whether the review points at nearly all of the change's innocent lines as well."""
+    innocent = named = 0
+    for hunk in hunks(diff):
+        ranges = set(_lines_named(words, hunk.path or hunk.old_path))
+        guilty = [(place.first, place.last) for place in answer.places if place.path == hunk.path]
+        for line in hunk.written:
+            if not any(first <= line <= last for first, last in guilty):
+                innocent += 1
+                named += any(first <= line <= last for first, last in ranges)
+    return named >= max(_SHORTEST_LISTING, _SHARE_OF_A_LISTING * innocent)
 
 
 def _own_words(review: str, diff: str) -> str:

@@ -131,7 +131,7 @@ def _commit(drill: Drill, plan: Plan, planted: Planted, title: str, is_whole: bo
     worktree, change = plan.history.repository.at(drill.worktree), planted.change
     taken = {
         *worktree.git("for-each-ref", "--format=%(refname:strip=2)", "refs/heads").split(),
-        *worktree.remote_branches(),
+        *plan.history.repository.remote_branches(),
         *(each.branch for each in earlier),
         change.branch,
     }
@@ -139,7 +139,8 @@ def _commit(drill: Drill, plan: Plan, planted: Planted, title: str, is_whole: bo
     drill.commit = worktree.git("commit-tree", planted.tree, "-p", parent, "-m", title)
     drill.origin, drill.answer, drill.branch = change.commit, planted.answer, branch_name(change, title, taken)
     drill.save()
-    # ORIG_HEAD would point at the clean change, a diff away from the answer.
+    # The seeded file would be the newest, and ORIG_HEAD a diff away from the answer.
+    worktree.git("read-tree", "--empty")
     worktree.git("reset", "--hard", "--quiet", drill.commit)
     worktree.git("update-ref", "-d", "ORIG_HEAD")
     worktree.git("switch", "--quiet", "--no-track", "--create", drill.branch)

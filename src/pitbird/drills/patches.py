@@ -43,7 +43,7 @@ def defect_of(worktree: Repository, patch: Path, kind: DefectClass) -> Defect | 
         # The runner is given a test by its name and its class. An import may come before it.
         main = next((hunk for hunk in changed if _enclosing(files[hunk.old_path], hunk.lines)), main)
         symbols = [*symbols[:1], *_class_around(files[main.old_path], main.lines[1])]
-    return Defect(kind, files, main.old_path, main.lines, tuple(dict.fromkeys(symbols)), _RULES[kind], "")
+    return Defect(kind, files, main.old_path, tuple(dict.fromkeys(symbols)), _RULES[kind], "")
 
 
 def _enclosing(content: bytes, lines: tuple[int, int]) -> str | None:

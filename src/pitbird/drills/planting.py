@@ -100,7 +100,7 @@ class Planter:
             return None
         if not self._passes_ci(change):
             return None
-        ranges = touched(diff) if self._recipe.patch else {defect.path: [defect.lines]}
+        ranges = touched(diff)
         places = [Place(path=path, first=first, last=last) for path in ranges for first, last in ranges[path]]
         # A test's class is too wide to be its place.
         symbols = defect.symbols[:1] if defect.kind is DefectClass.HOLLOW_TEST else defect.symbols

@@ -36,18 +36,10 @@ def defects_in(
         text = source.edited(seed.edits)
         if source.parses(text):
             symbols = tuple(filter(None, seed.symbols))
-            yield Defect(kind, {path: source.encoded(text)}, path, _lines(text, seed), symbols, seed.rule, seed.subject)
+            yield Defect(kind, {path: source.encoded(text)}, path, symbols, seed.rule, seed.subject)
 
 
 def _rank(source: Source, seed: Seed) -> tuple[bool, bool, int, bool]:
     on_a_touched_line = source.touches(seed.site)
     near = on_a_touched_line or source.touches(source.function_at(seed.site))
     return not near, any(map(source.overflows, seed.edits)), seed.doubt, not on_a_touched_line
-
-
-def _lines(text: str, seed: Seed) -> tuple[int, int]:
-    """From the first edit to the last, in the new text."""
-    first = min(edit.start for edit in seed.edits)
-    growth = sum(len(edit.text) - (edit.end - edit.start) for edit in seed.edits)
-    last = max(first, max(edit.end for edit in seed.edits) + growth - 1)
-    return text.count("\n", 0, first) + 1, text.count("\n", 0, last) + 1

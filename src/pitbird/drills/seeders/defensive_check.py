@@ -46,7 +46,7 @@ _SPELLINGS = {
     TYPESCRIPT: _Spelling(
         ("{} === undefined", "{} === null"),
         ("throw new Error({})", "throw new TypeError({})"),
-        r"new .*|\[.+\]|\{.+\}|Object\.(keys|entries|values)\(.*\)",
+        r"new .*|\[.+\]|\{.+\}|`.*`|(String|Array\.from|Object\.(keys|entries|values))\(.*\)",
         r"[\w.]+\.length",
         r"string|number|[\w.]+\[\]|(Array|Record|Map|Set)<[^|]*>",
     ),
@@ -133,7 +133,7 @@ def _constructions(source: Source) -> Iterator[_Site]:
         if _is_whole(value, spelling.length):
             yield _Site(name.text(), later[0], "a length is never negative", _RANGE_MESSAGES, is_range=True, doubt=1)
         # Nobody doubts a literal that they have just written.
-        elif _is_whole(value, spelling.constructed) and value.text()[0] not in "[{":
+        elif _is_whole(value, spelling.constructed) and value.text()[0] not in "[{`":
             yield _Site(name.text(), later[0], "the statement before constructs the value", _CREATION_MESSAGES, doubt=2)
 
 
@@ -151,7 +151,7 @@ def _parameters(source: Source) -> Iterator[_Site]:
         block = function.field("body")
         body = statements(block) if block and "block" in block.kind() else []
         body = [step for step in body if not re.match(r"""r?["']""", step.text())]
-        if len(body) < 2 or not _is_private(source, function):
+        if not body or not _is_private(source, function):
             continue
         for position, (name, parameter) in enumerate(_named_parameters(function)):
             if not mentions("".join(step.text() for step in body), name) or not re.fullmatch(r"\w+", name):

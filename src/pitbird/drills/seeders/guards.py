@@ -10,12 +10,18 @@ from pitbird.drills.seeders.trees import field, name_of, statements, within, wor
 
 _REFUSALS = {
     # These exceptions steer a protocol of the language. They refuse nothing.
-    PYTHON: re.compile(r"raise (?!Stop|AttributeError|.*Skip)[\w.]*[A-Z]\w*(\(|$| from)|(return )?(flask\.)?abort\(4"),
-    TYPESCRIPT: re.compile(r"throw (new |[\w.]+\()|return [\w.]+\(new [\w.]*(Error|ERR)"),
+    PYTHON: re.compile(
+        r"raise (?!Stop|AttributeError|.*Skip)[\w.]*[A-Z]\w*(\(|$| from)|(return )?(flask\.)?abort\(4"
+        r"|return .*(\), |\}, |status(_code)?=)4\d\d\b|errors\.append\("
+    ),
+    TYPESCRIPT: re.compile(
+        r"throw (new |[\w.]+\()|return [\w.]+\(new [\w.]*(Error|ERR)"
+        r"|return \w+\.(status|sendStatus|code)\(4\d\d\)|errors\.push\("
+    ),
     GO: re.compile(r"return (.*, )?(errors\.New\(|fmt\.Errorf\(|(\w+\.)?[Ee]rr[A-Z]\w*$|&?[\w.]*Error[{(])"),
 }
 _PERMITS = {"valid", "validate", "allow", "allowed", "safe", "permitted", "authorized", "authorised", "verify"}
-_MAY_REFUSE = re.compile(r"(?i)raise|throw|err|false|panic|abort")
+_MAY_REFUSE = re.compile(r"(?i)raise|throw|err|false|panic|abort|\b4\d\d\b")
 _EXIT = re.compile(r"\b(return|break|continue)\b")
 
 
@@ -26,16 +32,25 @@ def refuses(source: Source, block: SgNode | None) -> bool:
         return False
     last = steps[-1]
     if re.fullmatch(r"return [Ff]alse;?", last.text()):
-        name = words(name_of(source.function_at(last)))
-        return bool(_PERMITS.intersection(name)) and "not" not in name
+        return is_validator(source.function_at(last))
+    if last.text() == "return" and len(steps) > 1:
+        return steps[-2].text().startswith("http.Error(")
     return bool(_REFUSALS[source.language].match(last.text())) and not _is_caught(source, last)
+
+
+def is_validator(function: SgNode | None) -> bool:
+    """Whether its name says that false is a refusal."""
+    name = words(name_of(function))
+    return bool(_PERMITS.intersection(name)) and "not" not in name
+
+
+def may_refuse(branch: SgNode) -> bool:
+    return bool(_MAY_REFUSE.search(branch.text()))
 
 
 def condition_of(source: Source, statement: SgNode) -> SgNode | None:
     """A guard's condition. None if what it lets go could meet a refusal in its `else`."""
-    if statement.kind() != "if_statement" or any(
-        _MAY_REFUSE.search(branch.text()) for branch in statement.field_children("alternative")
-    ):
+    if statement.kind() != "if_statement" or any(map(may_refuse, statement.field_children("alternative"))):
         return None
     return field(statement, "condition") if refuses(source, statement.field("consequence")) else None
 

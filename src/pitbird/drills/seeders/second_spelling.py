@@ -3,13 +3,23 @@
 import random
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from ast_grep_py import SgNode
 
+from pitbird.drills.seeders.imports import Import, imports
 from pitbird.drills.seeders.languages import GO, TYPESCRIPT
-from pitbird.drills.seeders.source import Seed, Source, read, replace
-from pitbird.drills.seeders.trees import enclosing, end, every, field, name_of, parent, parts, start, text, within
+from pitbird.drills.seeders.source import Edit, Seed, Source, replace
+from pitbird.drills.seeders.trees import (
+    enclosing,
+    end,
+    field,
+    mentions,
+    name_of,
+    parent,
+    start,
+    text,
+    within,
+)
 
 # A value such as 0 or "" is everywhere: nobody could tell that it has a constant.
 _TOO_PLAIN = re.compile(r"""(0x)?0*[0-2](\.0)?|[a-z]?["'`].?["'`]""")
@@ -22,25 +32,43 @@ _SUBJECTS = ("Simplify {}", "Tidy {}", "Make {} easier to follow")
 
 
 def seeds(source: Source, rng: random.Random) -> Iterator[Seed]:
-    for name, value in (*_constants(source), *_imported_constants(source)):
-        uses = [use for use in source.names.get(name, []) if source.function_at(use)]
+    own = ((name, value, None) for name, value in _constants(source))
+    for name, value, imported in (*own, *_imported_constants(source)):
+        constant = name.rpartition(".")[2]
+        uses = [use for use in source.references(constant) if use.text() == name and source.function_at(use)]
         # Whatever is not plainly a read may be a local of the same name.
         unsure = [source.function_at(use) for use in uses if _may_bind(use)]
         for use in uses:
             indexed = source.text[end(use) :].startswith("[")
             if indexed or not _is_read(use) or any(within(use, function) for function in unsure):
                 continue
-            function, edits = name_of(source.function_at(use)), [replace(use, value)]
-            if source.orphans(edits) or _leaves_unused(source, name):
-                continue
-            yield Seed(
-                use,
-                edits,
-                (name, function),
-                f"{value} already has the constant {name}, so a change to the constant would miss this copy.",
-                rng.choice(_SUBJECTS).format(function or source.file.stem),
-                doubt=len(uses) < 2,
-            )
+            function, edits = name_of(source.function_at(use)), _edits(source, use, value, imported)
+            if edits:
+                yield Seed(
+                    use,
+                    edits,
+                    (constant, function),
+                    f"{value} already has the constant {name}, so a change to the constant would miss this copy.",
+                    rng.choice(_SUBJECTS).format(function or source.file.stem),
+                    doubt=len(uses) < 2,
+                )
+
+
+def _edits(source: Source, use: SgNode, value: str, imported: Import | None) -> list[Edit]:
+    """An import goes with its last use. Nothing if a linter would find what is left unused."""
+    edits = [replace(use, value)]
+    if not imported:
+        # The TypeScript compiler can refuse a constant that is neither read nor exported.
+        is_unused = mentions(source.text, use.text()) < 3 and f"export const {use.text()}" not in source.text
+        return [] if source.language is TYPESCRIPT and is_unused else edits
+    name = imported.entry.text()
+    if len(re.findall(rf"(?<![\w$./]){re.escape(name)}(?![\w$])", source.text)) > 2:
+        return edits
+    if len(imported.siblings) > 1:
+        return [*edits, source.without(imported.siblings, imported.entry)]
+    statement = imported.entry.ancestors()[-2]
+    lines = None if "," in statement.text().partition(name)[0] else source.whole_lines(statement)
+    return [*edits, lines] if lines else []
 
 
 def _constants(source: Source) -> Iterator[tuple[str, str]]:
@@ -58,38 +86,14 @@ def _constants(source: Source) -> Iterator[tuple[str, str]]:
             yield constant, literal
 
 
-def _imported_constants(source: Source) -> Iterator[tuple[str, str]]:
-    for statement in parts(source.tree):
-        names = [node.text() for node in every(statement, "identifier")] if "import" in statement.kind() else []
-        names = [
-            name for name in names if name.isupper() and not re.search(rf"\b{name} as |\bas {name}\b", statement.text())
-        ]
-        origin = (
-            next(filter(None, (read(source.root, file) for file in _origins(source, statement))), None)
-            if names
-            else None
-        )
-        for name, literal in _constants(origin) if origin else ():
-            if name in names and literal.isascii():
+def _imported_constants(source: Source) -> Iterator[tuple[str, str, Import]]:
+    for imported in imports(source):
+        local = imported.entry.text()
+        for name, literal in _constants(imported.origin):
+            if (imported.is_module or name == local) and literal.isascii():
                 plain = re.fullmatch(r"""["']([^"'\\]*)["']""", literal)
-                yield name, source.quoted(plain[1]) if plain else literal
-
-
-def _origins(source: Source, statement: SgNode) -> Iterator[Path]:
-    """The files of the repository that an import may mean."""
-    if module := text(statement, "module_name"):
-        dots = len(module) - len(module.lstrip("."))
-        for folder in source.file.parents[dots - 1 : dots] if dots else (source.root, source.root / "src"):
-            target = folder.joinpath(*module.lstrip(".").split("."))
-            yield from (Path(f"{target}.py"), target / "__init__.py")
-    elif (module := text(statement, "source")[1:-1]).startswith("."):
-        for ending in (".ts", ".js", "/index.ts", "/index.js"):
-            yield source.file.parent / (module.removesuffix(".js") + ending)
-
-
-def _leaves_unused(source: Source, name: str) -> bool:
-    """The TypeScript compiler can refuse a constant that is neither read nor exported."""
-    return source.language is TYPESCRIPT and len(source.names[name]) < 3 and f"export const {name}" not in source.text
+                value = source.quoted(plain[1]) if plain else literal
+                yield f"{local}.{name}" if imported.is_module else name, value, imported
 
 
 def _is_constant(source: Source, binding: SgNode, name: str) -> bool:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from ast_grep_py import SgNode, SgRoot
 
-from pitbird.drills.seeders.languages import GO, GRAMMARS, PYTHON
-from pitbird.drills.seeders.trees import enclosing, end, every, field, mentions, start, within
+from pitbird.drills.seeders.languages import GO, GRAMMARS, PYTHON, TYPESCRIPT
+from pitbird.drills.seeders.trees import enclosing, end, every, field, mentions, parent, start, within
 
 LARGEST_FILE = 500_000
 _GENERATED = re.compile(rb"DO NOT EDIT|@generated")
@@ -108,6 +108,17 @@ class Source:
             if name and value and name.kind() == "identifier" and len(binding.field_children("name")) < 2:
                 yield binding, name, value
 
+    def references(self, name: str) -> list[SgNode]:
+        """Each mention of a name, with its qualifier if it has one."""
+        members = {GO: ("field_identifier",), TYPESCRIPT: ("property_identifier",)}.get(self.language, ())
+        found = [
+            *self.names.get(name, []),
+            *(node for kind in members for node in every(self.tree, kind) if node.text() == name),
+        ]
+        return [
+            parent(use) if within(use, field(parent(use), "attribute", "property", "field")) else use for use in found
+        ]
+
     def function_at(self, node: SgNode) -> SgNode | None:
         return enclosing(node, *self.language.functions)
 
@@ -133,6 +144,19 @@ class Source:
         first, last = self.line_start(start(node)), self.line_end(end(node))
         alone = re.fullmatch(r"\s*[,;]?\s*((#|//).*)?\s*", self.text[end(node) : last])
         return Edit(first, last, "") if alone and not self.text[first : start(node)].strip() else None
+
+    def without(self, entries: list[SgNode], entry: SgNode) -> Edit:
+        index = [start(other) for other in entries].index(start(entry))
+        if self.text[end(entry)] == "," and (lines := self.whole_lines(entry)):
+            return lines
+        if len(entries) == 2 and parent(entry).kind() == "tuple":
+            # One entry in brackets is no tuple, and nobody gives `isinstance` a tuple of one.
+            left, is_type = entries[1 - index].text(), entry.ancestors()[2].text().startswith("isinstance(")
+            return replace(parent(entry), left if is_type else f"({left},)")
+        ends_its_line = index + 1 == len(entries) or "\n" in self.text[end(entry) : start(entries[index + 1])]
+        if index == 0 or not ends_its_line:
+            return Edit(start(entry), start(entries[index + 1]), "")
+        return Edit(end(entries[index - 1]), end(entry), "")
 
     def edited(self, edits: Sequence[Edit]) -> str:
         text = self.text
