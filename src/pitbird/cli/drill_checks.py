@@ -87,7 +87,8 @@ def _print_check(check: dict[str, Any]) -> None:
         say(f"  left out: {row['description']}, as {row['cause']}")
     for block in check["paste"]:
         holder = f"step {block['step']}" if block["step"] else "the flow" if "outcomes" in block else "the check"
-        say(f"\n  Give {holder} this, in the place of what it has:\n\n{indent(block['yaml'], '    ').rstrip()}")
+        key = "outcomes" if "outcomes" in block else "expect"
+        say(f"\n  Use this as the whole `{key}` of {holder}:\n\n{indent(block['yaml'], '    ').rstrip()}")
     say()
 
 
@@ -97,11 +98,12 @@ def _in_one_line(suggestion: dict[str, Any]) -> str:
 
 
 def _recall(score: dict[str, Any]) -> str:
-    parts = [f"{score['caught']} of {score['faults']} faults caught ({score['recall']:.0%})"]
+    faults = "1 fault" if score["faults"] == 1 else f"{score['faults']} faults"
+    parts = [f"{score['caught']} of {faults} caught ({score['recall']:.0%})"]
     if score["warned"]:
         parts.append(f"{score['warned']} only warned of")
     if score["caught_with_suggestions"] != score["caught"]:
         parts.append(
-            f"{score['caught_with_suggestions']} with the suggestions ({score['recall_with_suggestions']:.0%})"
+            f"{score['caught_with_suggestions']} caught with the suggestions ({score['recall_with_suggestions']:.0%})"
         )
     return ", ".join(parts)

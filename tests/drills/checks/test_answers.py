@@ -1,7 +1,7 @@
 import json
 import time
 from datetime import UTC, datetime, timedelta
-from itertools import count
+from itertools import count, product
 
 import pytest
 
@@ -138,6 +138,51 @@ def test_suggestions_hold_nothing_private_or_changing(site):
     assert finished.json["recall_with_suggestions"] == 1
 
 
+def test_suggestions_still_hold_when_a_healthy_answer_has_moved_on(site):
+    pairs = [
+        ([{"id": 7, "status": "running"}], []),
+        ([{"sku": "a"}], []),
+        ({"id": 7, "status": "running"}, {"id": 8, "status": "idle"}),
+        ({"data": {"order": {"id": 7, "status": "ok"}}}, {"data": {"order": {"id": 8, "status": "pending"}}}),
+        ({"cursor": "abc", "total": 90}, {"cursor": None, "total": 3}),
+        ({"alice": {"online": True}}, {"bob": {"online": True}}),
+        ("<main><h1>Storm shuts main road</h1>", "<main><h1>Elections</h1>"),
+        ("<title>3 new messages | Acme</title><nav>", "<title>Acme</title><nav>"),
+        ("<h1>Bestellungen</h1><table></table>", "<h1>Bestellungen</h1>"),
+    ]
+
+    def serve(path, body):
+        return site.serve(path, body) if isinstance(body, str) else site.serve(path, json.dumps(body), headers=JSON)
+
+    monitors = {f"it{n}": {"http": serve(f"/{n}", first)} for n, (first, _) in enumerate(pairs)}
+    before, _ = assert_rises_as_reported(monitors)
+    assert "wrong_value" in outcomes(before, "it0")
+    assert before["checks"][0]["recall_with_suggestions"] == 1
+    for n, (_, later) in enumerate(pairs):
+        serve(f"/{n}", later)
+    assert [row for row in check(pasted(monitors, before)).values() if row["status"] != "up"] == []
+
+
+def test_a_keyword_gets_no_credit_for_a_spoiled_value_elsewhere_in_the_json(site):
+    bodies = [
+        '{"db":"ok","shop":"Müller"}',
+        '{"shop":"Müller","db":"ok"}',
+        ' {\n "checks" : { "db" : "ok" } ,\n "shop":"Müller"\n}\n',
+        '[ {"a":"}", "id":1, "shop":"Müller"}, 2]',
+    ]
+    expect = {"body": {"contains": '"shop":"Müller"'}, "json": {"$": {"exists": True}}}
+    monitors = {}
+    for n, (body, charset) in enumerate(product(bodies, ["utf-8", "iso-8859-1", "utf-16"])):
+        url = site.serve(
+            f"/{n}", body.encode(charset), headers={"Content-Type": f"application/json; charset={charset}"}
+        )
+        monitors[f"it{n}"] = {"http": url, "expect": expect}
+    report = drill(monitors).json
+    expected = {"wrong_value": "missed", "missing_value": "missed", "empty_body": "caught"}
+    for key in monitors:
+        assert outcomes(report, key).items() >= expected.items()
+
+
 def test_suggestions_keep_what_the_check_expects_and_its_references(site):
     site.serve("/health", json.dumps(HEALTH | {"version": "1.10"}), headers=JSON)
     expect = {"json": {"$.status": {"exists": True}, "$.version": "${VERSION}"}, "duration": {"lt": "9s"}}
@@ -188,7 +233,7 @@ def test_what_fails_or_has_no_faults_is_listed_and_exits_3(site, pitbird):
     assert "echo: not drilled, as there are no faults for ping checks" in finished.out
     finished = pitbird("drill", "checks", "--tag", "smoke")
     assert finished.code == 0
-    assert "Overall: 1 of 6 faults caught (17%), 1 only warned of, 6 with the suggestions (100%)" in finished.out
+    assert "Overall: 1 of 6 faults caught (17%), 1 only warned of, 6 caught with the suggestions (100%)" in finished.out
     assert "      body:\n        contains: Your orders\n" in finished.out
 
 

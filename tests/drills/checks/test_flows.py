@@ -22,7 +22,7 @@ def shop(site):
 
 def login(shop):
     flow = {"url": shop.site.url + "/login", "kind": "login", "steps": LOGIN_STEPS, "outcomes": [SEES_DASHBOARD]}
-    return {"login": {"flow": flow, "timeout": "6s"}}
+    return {"login": {"flow": flow, "timeout": "4s"}}
 
 
 def test_a_flow_signs_in_once_and_its_verdicts_are_those_of_an_app_that_really_has_the_faults(shop):
@@ -69,3 +69,13 @@ def test_a_flow_that_cannot_be_replayed_has_no_browser_faults(shop):
     assert [trial["fault"] for trial in drilled["trials"]] == ["slow"]
     assert {row["cause"] for row in drilled["left_out"]} == {"the flow does not pass on its own recording"}
     assert len(shop.attempts) == 1
+
+
+def test_no_outcome_is_suggested_that_an_empty_list_or_a_fading_notice_would_fail(site):
+    site.serve("/api/orders", "[1]")
+    shown = "<ul><li role=listitem>1</ul><p role=status>Saved"
+    script = f"fetch('/api/orders').then(answer => {{ if (answer.ok) document.body.innerHTML += '{shown}' }})"
+    flow = {"url": site.serve("/", f"<h1>Dashboard</h1><script>{script}</script>"), "outcomes": [SEES_DASHBOARD]}
+    flow["steps"] = [{"wait_for": SEES_DASHBOARD}]
+    call, _ = trials(drill({"it": {"flow": flow}}).json, "it")
+    assert (call["fault"], call["outcome"], call["suggestion"]) == ("failing_call", "missed", None)

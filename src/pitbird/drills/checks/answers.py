@@ -79,7 +79,7 @@ class Answers(Rehearsal):
     def _expectations(self, fault: Fault, at: int) -> Iterator[dict[str, Any]]:
         response, values = self._exchanges[at].response, self._values[at]
         if fault.kind in _OF_VALUES:
-            yield values[fault.subject].expectation
+            yield from filter(None, [values[fault.subject].expectation])
             return
         if fault.kind in _REDIRECTS:
             http = self.written.steps[at].http if self.written.steps else self.written.http
@@ -87,7 +87,7 @@ class Answers(Rehearsal):
                 yield {"final_url": http.url}
             yield {"final_url": {"not_matches": _SIGN_IN}}
         if fault.kind is not Kind.ERROR_STATUS:
-            yield from (value.expectation for value in values.values())
+            yield from filter(None, (value.expectation for value in values.values()))
             yield from _signs_of(response) if self._exchanges[at].request.method != "HEAD" else ()
         yield {"status": response.status}
 
@@ -137,7 +137,8 @@ def _spoiled(real: Response, fault: Fault, values: dict[str, Value]) -> tuple[Re
     if fault.kind in _OF_VALUES:
         value = values[fault.subject]
         spoil = value.made_wrong if fault.kind is Kind.WRONG_VALUE else value.removed
-        return (rewritten(real, real.status, spoil(real.text)),)
+        # The byte order mark overrules whichever charset the header names.
+        return (rewritten(real, real.status, spoil(real.text).encode("utf-8-sig")),)
     if fault.kind is Kind.EMPTY_BODY:
         return (rewritten(real, real.status, b""),)
     return (rewritten(real, 500 if fault.kind is Kind.ERROR_STATUS else 200, ERROR_PAGE, _HTML),)

@@ -12,7 +12,6 @@ from pitbird.checks.context import Context, Prepared
 from pitbird.checks.engine import run
 from pitbird.checks.flow.verdict import FlowResult, judge
 from pitbird.checks.result import Result
-from pitbird.drift.roles import ROLES
 from pitbird.drills.checks.additions import Addition
 from pitbird.drills.checks.faults import Fault, Kind, passes
 from pitbird.drills.checks.measures import delay_for, require_in_time, time_limits
@@ -25,6 +24,8 @@ _MOST_CALLS, _MOST_CANDIDATES = 3, 3
 # Recorded answers come at once, so a replay that is stuck need not sit through the flow's whole timeout.
 _LEAST_PATIENCE_S = 8
 _LEAST_LIMIT_S = 5
+# Rows go when a list is empty, and a notice goes by itself.
+_LASTING_ROLES = ("heading", "main", "navigation", "form")
 
 
 class Visit(Rehearsal):
@@ -110,7 +111,7 @@ class Visit(Rehearsal):
 
 def _outcome_for(way: str, text: str) -> dict[str, Any] | None:
     if way == "role":
-        return {"role": text} if text in ROLES else None
+        return {"role": text} if text in _LASTING_ROLES else None
     if not is_common_phrase(text):
         return None
     return {"test_id": text} if way == "test_id" else {"role": way, "name": text}

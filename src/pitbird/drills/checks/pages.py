@@ -19,8 +19,8 @@ CALLS = ("XHR", "Fetch")
 _STREAMS = ("EventSource", "Media")
 _LOOK_WITHIN_S = 5
 _LANDMARKS = """() => [...document.querySelectorAll('*')].filter(one => one.checkVisibility()).flatMap(one => {
-    const roles = {H1: 'heading', H2: 'heading', H3: 'heading', BUTTON: 'button', A: 'link', TABLE: 'table',
-                   TD: 'cell', LI: 'listitem', FORM: 'form', NAV: 'navigation', MAIN: 'main'};
+    const roles = {H1: 'heading', H2: 'heading', H3: 'heading', BUTTON: 'button', A: 'link',
+                   FORM: 'form', NAV: 'navigation', MAIN: 'main'};
     const role = one.getAttribute('role') || roles[one.tagName];
     const name = ['heading', 'button', 'link'].includes(role) && one.textContent.trim().slice(0, 80);
     return [['test_id', one.dataset?.testid], ['role', role], [role, name]].filter(pair => pair[1]);

@@ -32,7 +32,8 @@ _WORD = r"(?=[a-z]{0,4}[aeiouy]|[a-z]{1,3}(?![a-z]))[a-z]{1,14}"
 _NAME = re.compile(rf"[A-Z]?{_WORD}(?:(?:[A-Z]|[_-]){_WORD}){{0,3}}")
 _HEADING = re.compile(r"<(?:h1|title)\b[^<>]{0,200}>([^<>]{1,200})<", re.IGNORECASE)
 _ID = re.compile(r"""(?<=\s)id=["']([a-z_-]{3,30})["']""")
-_STRUCTURE = ("<main", "<nav", "<article", "<table", "<form", "<footer")
+_BETWEEN_PARTS = re.compile(r"[|·\u2013—,!()]| - |(?<=Welcome) ")
+_STRUCTURE = ("<main", "<nav", "<form", "<footer")
 
 
 def is_name(text: str) -> bool:
@@ -59,9 +60,9 @@ def outline_of(path: str) -> str:
 def marks_in(page: str) -> Iterator[str]:
     """Parts of a page that an error page would lack, the most telling first."""
     for heading in reversed(_HEADING.findall(page)[:2]):
-        words = list(re.finditer(r"\w+", heading))
-        runs = (heading[first.start() : last.end()] for at, first in enumerate(words) for last in words[at:])
-        if phrase := max(filter(is_common_phrase, runs), key=len, default=None):
+        # Whole parts only: common words inside a headline, or after a count, go when that does.
+        parts = (part.strip() for part in _BETWEEN_PARTS.split(heading))
+        if phrase := max(filter(is_common_phrase, parts), key=len, default=None):
             yield phrase
     yield from [found[0] for found in _ID.finditer(page) if is_common_phrase(found[1])][:3]
     yield from (tag for tag in _STRUCTURE if tag in page)
