@@ -211,6 +211,11 @@ def test_a_function_of_one_statement_takes_a_check(seed):
     assert "if x is None:" in code_of(seed(DEFENSIVE, "a.py", "def _trim(x: str):\n    return x.strip()\n")[0])
 
 
+def test_no_check_takes_the_indentation_of_a_label(seed):
+    code = "package a\n\nfunc F() {\n\tb := make([]int, 9)\nloop:\n\tfor range b {\n\t\tbreak loop\n\t}\n}\n"
+    assert seed(DEFENSIVE, "a.go", code) == []
+
+
 def test_a_go_nil_check_needs_every_caller_in_the_package_to_construct_the_value(seed, tmp_path):
     code = "package a\n\nfunc fill(b *Box) {\n\tb.x = 1\n\tb.y = 2\n}\n\nfunc New() { fill(&Box{}) }\n"
     assert "\tif b == nil {\n\t\treturn\n\t}\n" in code_of(seed(DEFENSIVE, "a.go", code)[0])

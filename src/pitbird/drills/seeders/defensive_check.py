@@ -100,9 +100,9 @@ def seeds(source: Source, rng: random.Random) -> Iterator[Seed]:
 
 
 def _above(source: Source, statement: SgNode) -> int | None:
-    """The start of a statement's line, above its comments. None if it shares the line."""
+    """The start of a statement's line, above its comments. None if it shares the line, or is an outdented label."""
     index = source.line_start(start(statement))
-    if source.text[index : start(statement)].strip():
+    if source.text[index : start(statement)].strip() or statement.kind() == "labeled_statement":
         return None
     while (
         (above := statement.prev() or parent(statement).prev())
