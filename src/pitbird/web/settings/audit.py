@@ -44,6 +44,8 @@ _SENTENCES = {
     "deployment.rollback_ordered": "ordered a rollback of {name}",
     "deployment.rollback_withdrawn": "withdrew the order to roll back {target}",
     "status_page.domain_verified": "verified the domain {domain} of the status page {target}",
+    "subscriber.created": "subscribed {origin} to the status page {page}",
+    "subscriber.deleted": "removed a subscriber of the status page {page}",
     "alert.acknowledged": "acknowledged the alert of {subject}",
     "alert.resolved": "resolved the alert of {subject}",
 }

@@ -21,6 +21,7 @@ export async function call(method, path, body, headers = {}, { signal, reviver }
   });
   const answer = await response.text().then((text) => JSON.parse(text, reviver)).catch(() => ({}));
   if (response.status === 412) answer.error = { code: "stale", message: "This was changed after you opened the page, so nothing was saved. Reload to see that change, then make yours again." };
+  if (response.status === 409 && answer.error) answer.error.message = answer.error.message.replace(/^[\w ]+ '(.*?)': (is in use by .*)$/gm, "“$1” cannot be deleted while it $2.");
   if (!response.ok) throw new Refusal(answer.error ?? { message: `The server answered ${response.status}.` });
   return answer;
 }

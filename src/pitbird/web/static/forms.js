@@ -43,6 +43,7 @@ function take(body, name) {
 }
 
 function showRefusal(form, refusal) {
+  isLeaving = false;
   const place = form.querySelector("[data-error]");
   if (!place || !form.isConnected) return toast(refusal.message, "bad");
   const lines = (refusal.problems ?? []).map(({ path, message }) => {
@@ -56,12 +57,17 @@ function showRefusal(form, refusal) {
   place.scrollIntoView({ block: "nearest" });
 }
 
+// From the call of a form that leads elsewhere: what it deletes or ends may be missed before its answer is here.
+export let isLeaving = false;
+addEventListener("pageshow", () => (isLeaving = false));
+
 async function send(form, button) {
   const { api, confirm, then, done, revision } = { ...form.dataset, ...button?.dataset };
   if (confirm && !(await confirmed(confirm, button?.textContent ?? "Go on", button?.matches(".danger")))) return;
   const [method, template] = api.split(" "), body = bodyOf(form, button);
   const path = filled(template, (name) => take(body, name));
   const isEmpty = !(body instanceof FormData) && !form.querySelector("[name]");
+  isLeaving ||= Boolean(then);
   const answer = await call(method, path, isEmpty ? undefined : body, revision && { "If-Match": `"${revision}"` });
   if (then) {
     if (done) sessionStorage.toast = done;

@@ -3,6 +3,7 @@
 //   id, data-live  marks a part, and lists how the types of its events start: "alert. monitor."
 //   data-every     seconds, for a part that also changes without an event
 import { call, ofProject, project } from "./calls.js";
+import { isLeaving } from "./forms.js";
 import { showTimes } from "./times.js";
 
 const BETWEEN_READS_MS = 700, RECONNECT_MS = 2000, SILENCE_MS = 40000;
@@ -33,7 +34,7 @@ const shown = new Map();
 
 async function read() {
   const address = location.href, response = await fetch(address, { headers: ofProject });
-  if (response.redirected || response.status === 404) return location.reload();
+  if (response.redirected || response.status === 404) return isLeaving || location.reload();
   if (!response.ok) throw new Error(response.statusText);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (address !== location.href) return;

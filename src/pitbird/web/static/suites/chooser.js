@@ -47,7 +47,8 @@ export function start(chooser, { offersAtOnce = true } = {}) {
     const taken = new Set(isOrdered && q ? [] : chosenIn(chooser)), free = page.items.filter(({ id }) => !taken.has(id));
     offers.replaceChildren(...free.slice(0, OFFERED).map(({ id, name }) => button(`+ ${name}`, `Add ${name}`, { add: id, name })));
     if (page.next || free.length > OFFERED) note.textContent = "There are more. Type to find them.";
-    else note.textContent = page.items.length ? "" : q ? "Nothing matches." : `This project has no ${section} yet. Add one first.`;
+    else if (page.items.length || q) note.textContent = page.items.length ? "" : "Nothing matches.";
+    else note.replaceChildren(`This project has no ${section} yet. `, made("a", { href: `/new/${section.slice(0, -1)}`, target: "_blank", textContent: "Add one" }), ", then search for it here.");
   }
 
   chooser.addEventListener("click", ({ target }) => {
