@@ -66,3 +66,18 @@ def parse_size(text: str) -> int:
 def format_size(size: int) -> str:
     unit = next((unit for unit in ("gb", "mb", "kb") if size >= _BYTES[unit]), "b")
     return f"{size / _BYTES[unit]:.4g} {unit.upper()}"
+
+
+def span(seconds: float) -> str:
+    """For reading: its two largest units."""
+    left = round(max(0, seconds))
+    parts: list[str] = []
+    for unit, size in (("d", 86400), ("h", 3600), ("min", 60), ("s", 1)):
+        count, left = divmod(left, size)
+        if count or parts:
+            parts.append(f"{count} {unit}" if count else "")
+    return " ".join(parts[:2]).strip() or "0 s"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

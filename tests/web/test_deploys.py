@@ -58,6 +58,7 @@ def test_a_real_guard_is_followed_live_and_rolled_back_from_its_page(server, api
     expect(page.locator("#verdict .status")).to_have_text("Rolled back")
     assert (guard.ends(), lines("rollbacks")) == ((1, "rolled_back"), ["v2>v1"])
     expect(page.locator("#story")).to_contain_text(re.compile("Rolling back to v1.*Structural origin", re.DOTALL))
+    expect(page.locator("#story")).not_to_contain_text("(rollback by Guard) was WRONG")
     expect(page.get_by_role("button", name="Force a rollback")).to_have_count(0)
     assert (page.evaluate("window.neverReloaded"), serious_violations(page)) == (True, [])
 
@@ -80,8 +81,10 @@ def test_the_page_for_a_silent_guard_links_to_its_deploy(api, site):
 
 
 def test_a_real_canary_shows_its_verdict_with_why_and_its_plot(api, site):
-    command = [*PITBIRD, "canary", site.serve("/", status=500), "--no-browser"]
-    assert subprocess.run(command, env=os.environ | api.env, capture_output=True, timeout=90).returncode == 1
+    command = [*PITBIRD, "canary", site.serve("/", status=500), "--no-browser", "--duration", "1m", "--interval", "1s"]
+    with subprocess.Popen(command, env=os.environ | api.env) as canary:
+        eventually(lambda: len(site.seen) >= 3 or canary.poll() is not None)
+        canary.terminate()
     [deploy] = api.items("/api/deployments")
     page = shown(api, f"/deploys/{deploy['id']}")
     for part in ("Broken", "500", 'aria-label="Response time of each check"', "first CRITICAL", "The first check."):

@@ -80,7 +80,8 @@ def remove_member(tx: Tx, scope: Scope, user: str) -> None:
     _withdraw_invitations(tx, scope, user, None)
     if not tx.first(select(members).filter_by(user_id=user)):
         tx.execute(users.delete().filter_by(id=user))
-    audit.record_for_organisation(tx, scope.organisation, scope.actor, "member.removed", user, **detail)
+    action = "member.left" if user == scope.actor.id else "member.removed"
+    audit.record_for_organisation(tx, scope.organisation, scope.actor, action, user, **detail)
 
 
 def admit(tx: Tx, organisation: str, person: Actor, role: Role) -> None:

@@ -172,7 +172,7 @@ def _verdicts(record: Record) -> Iterator[Entry]:
         if not record.first(events.Acting):
             yield state(record.events[-1], "unknown", _absence(record.events[-1]) or "the record stops with no verdict")
     for verified in record.all(events.Verified):
-        still = True if any(one.by == "guard" for one in record.all(events.Acting)) else "unknown"
+        still = True if not all(_is_a_persons(one, record) for one in record.all(events.Acting)) else "unknown"
         yield state(verified, False if verified.recovered else still, verified.reason[:1].lower() + verified.reason[1:])
 
 
@@ -189,9 +189,17 @@ def _crossing(crossed: events.Crossed) -> str:
     return f"the error_rate of {crossed.feed}, {format_rate(crossed.error_rate)}, was convincingly over its limit"
 
 
+def _is_a_persons(event: events.Event, record: Record) -> bool:
+    """An order through a server is carried out by the guard, but is not its decision."""
+    if not isinstance(event, events.Acting):
+        return event.by == "person"
+    decisions = [decided for decided in record.all(events.Decided) if decided.at <= event.at]
+    return any(one.by == "person" for one in [event, *decisions[-1:]])
+
+
 def _rollbacks(record: Record) -> Iterator[Entry]:
     for index, event in enumerate(record.events):
-        action = _FORCED if event.by == "person" else _AUTOMATIC
+        action = _FORCED if _is_a_persons(event, record) else _AUTOMATIC
         match event:
             case events.Decided(decision="freeze"):
                 yield _entry(event.at, action=action)

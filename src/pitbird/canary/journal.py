@@ -4,9 +4,10 @@ from pathlib import Path
 
 from pitbird.canary.evidence import Mode
 from pitbird.canary.summary import Run
-from pitbird.canary.verdict import Verdict, counted
+from pitbird.canary.verdict import Verdict
 from pitbird.reports import markdown
 from pitbird.rollback.git import Checkout
+from pitbird.units import counted
 from pitbird.workspace import append, local_folder, user_folder
 
 _OUTCOMES = {Verdict.HEALTHY: "PASS", Verdict.DEGRADED: "WARN", Verdict.BROKEN: "FAIL", Verdict.INCONCLUSIVE: "ABORTED"}

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pitbird.canary.evidence import Check, Mode
-from pitbird.canary.verdict import Judgement, Verdict, counted
+from pitbird.canary.verdict import Judgement, Verdict
 from pitbird.canary.watch import Schedule
 from pitbird.egress.urls import parse_url
 from pitbird.rollback.advice import Advice, Health
+from pitbird.units import counted
 
 FORMAT_VERSION = 1
 

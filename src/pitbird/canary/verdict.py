@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pitbird.canary.evidence import Check, Message, Observation
 from pitbird.canary.target import Target
 from pitbird.egress.urls import Url
+from pitbird.units import counted
 
 SLOW_S = 10.0
 
@@ -87,10 +88,6 @@ def doubt(seen: Observation, target: Target) -> str | None:
     if seen.url and not target.owns(seen.url.text):
         return f"redirects ended on another host, {seen.url.origin.host}; if that is right, say so with --expect-url"
     return seen.obstacle
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _is_filtered(seen: Observation, target: Target) -> bool:

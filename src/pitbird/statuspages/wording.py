@@ -4,6 +4,7 @@ from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 from pitbird.statuspages.views import Day
+from pitbird.units import span
 
 LABELS = {
     "up": "Operational",
@@ -19,14 +20,6 @@ def percent(share: float) -> str:
     return "100%" if share >= 1 else f"{min(int(share * 10_000 + 1e-6), 9999) / 100:.2f}%"
 
 
-def span(seconds: float) -> str:
-    if seconds < 60:
-        return f"{max(seconds, 1):.0f} s"
-    hours, minutes = divmod(round(seconds / 60), 60)
-    parts = ((hours // 24, "d"), (hours % 24, "h"), (minutes if hours < 24 else 0, "min"))
-    return " ".join(f"{count} {unit}" for count, unit in parts if count)
-
-
 def short_date(text: str) -> str:
     day = date.fromisoformat(text)
     return f"{day:%b} {day.day}"
@@ -39,5 +32,5 @@ def clock_time(seconds: float, timezone: str) -> str:
 
 def what_happened(day: Day) -> str:
     if day.down_seconds:
-        return f"Down for {span(day.down_seconds)}"
+        return f"Down for {span(max(1, day.down_seconds))}"
     return "Incomplete data" if day.status == "unknown" and day.has_data else LABELS[day.status]

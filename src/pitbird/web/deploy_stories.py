@@ -125,7 +125,8 @@ def _add_summary(story: Story, written: dict[str, Any]) -> None:
     summary = _Summary.model_validate(written)
     times = [(sample.at, sample.response_time) for sample in summary.samples]
     baseline_s = summary.baseline.avg_response_time if summary.baseline else None
-    story.plots = {"Response time": canary_report.latency_plot(times, baseline_s, summary.alerts) if times else None}
+    if len(times) > 1:
+        story.plots = {"Response time": canary_report.latency_plot(times, baseline_s, summary.alerts)}
     firsts = {alert.message: alert.check for alert in reversed(summary.alerts)}
     happenings = (
         [(1, "The first check."), *((check, sentence(text)) for text, check in firsts.items())] if times else []

@@ -11,7 +11,7 @@ from pitbird.runs.history.blocks import CODES
 from pitbird.runs.history.rollup import ANSWERED
 from pitbird.runs.history.views import ResultView
 from pitbird.schema.tags import tag_id
-from pitbird.web.formats import counted
+from pitbird.units import counted
 
 TYPE_NAMES = {
     "http": "HTTP",

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from pitbird import __version__
+from pitbird import __version__, units
 from pitbird.db.views import iso_time
 from pitbird.web import formats
 
@@ -25,10 +25,10 @@ templates.globals["version"] = __version__
 templates.filters.update(
     iso=iso_time,
     utc=formats.utc,
-    span=formats.span,
+    span=units.span,
     latency=formats.latency,
     percent=formats.percent,
-    counted=formats.counted,
+    counted=units.counted,
     segment=lambda text: quote(text, safe=""),
 )
 

@@ -35,6 +35,7 @@ _SENTENCES = {
     "invitation.created": "invited {email} as {role}",
     "invitation.withdrawn": "withdrew the invitation of {email}",
     "member.joined": "joined as {role}",
+    "member.left": "left the organisation",
     "member.removed": "removed the member {email}",
     "member.role_changed": "changed the role of {email} from {before} to {role}",
     "member.project_role_changed": "set the role of {email} in this project to {role}",
