@@ -22,7 +22,7 @@ ANSWER = Answer(kind="second spelling", places=[PLACE], symbols=["bytes_left", "
         "In `uploads.py`, line 42 repeats a number.",
         "Line 40 of uploads.py repeats a number.",
         '{"path": "app/uploads.py",\n "line": 40}',
-        "/work/app/uploads.py#L38-L41 is wrong",
+        "/srv/app/uploads.py#L38-L41 is wrong",
         f"{DIFF}\nbytes_left should use the constant.",
         "uploads.py:40 repeats a number. Otherwise it looks good.",
         "uploads.py:40 repeats a number. The rest looks good.",

@@ -56,7 +56,14 @@ def kills_repeat_no_alert_lose_no_recovery_and_hide_no_dead_job(server, site, ho
         return was_told and api.ok("GET", "/api/monitors/dead")["status"] == "down"
 
     eventually(kill_and_look, within=120)
-    shown = [api.ok("GET", path) for path in ("/api/monitors/shop", "/api/monitors/shop/failures", alert["url"])]
+    places = (
+        "/api/monitors/shop",
+        "/api/monitors/shop/failures",
+        f"/api/alerts/{alert['id']}",
+        alert["url"],
+        "/monitors/shop",
+    )
+    shown = [api.get(place).raise_for_status().text for place in places]
     site.serve("/", "fine")
     hook.wait_for("alert.resolved")
     eventually(lambda: any("Resolved" in mail["Subject"] for mail in inbox.mails))
