@@ -1,6 +1,8 @@
+from contextlib import suppress
 from urllib.parse import parse_qs
 
 import pytest
+from playwright.async_api import Error
 
 from tests.recorder.person import LOGIN_FORM, LOGIN_STEPS
 
@@ -226,7 +228,8 @@ async def test_a_pop_up_that_closes_itself_on_the_click_loses_no_step(person, si
     page = await person.open(site.serve("/", opener))
     async with page.expect_popup() as opening:
         await page.get_by_text("Use SSO").click()
-    await person.sign_in(await opening.value)
+    with suppress(Error):  # The window may close before Playwright has seen its own click end.
+        await person.sign_in(await opening.value)
     await person.sees("Dashboard")
     flow = await person.finish()
     assert flow["steps"] == [button("Use SSO"), *LOGIN_STEPS]
