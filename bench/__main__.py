@@ -17,6 +17,7 @@ BENCHMARKS = (
     "incidents",
     "flows",
     "script_checks",
+    "growth",
     "drift_corpus",
     "judge",
     "triage",

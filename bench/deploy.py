@@ -11,8 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bench.process import PITBIRD, run
-from bench.scheduled import cpu_seconds, megabytes
+from bench.process import PITBIRD, cpu_seconds, megabytes, run
 from tests.support.server import Api, Server
 
 COUNTS = (5000, 50_000)

@@ -14,7 +14,7 @@ import httpx
 import psycopg
 
 from bench.fleet_agents import FAILING, HEALTHY
-from bench.scheduled import cpu_seconds, megabytes
+from bench.process import cpu_seconds, megabytes
 from pitbird.monitors.timetable import next_slot, phase_of
 from pitbird.runs.history.blocks import Block, Pile, content, unpack_readings
 from tests.support.cluster import Cluster

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from bench.scheduled import cpu_seconds
+from bench.process import cpu_seconds
 from pitbird.alerts import service as alerts
 from pitbird.incidents.kind import SERVICE
 from pitbird.monitors.kind import MONITOR

@@ -10,7 +10,7 @@ from statistics import median, quantiles
 
 from bench.checks import serve
 from bench.history import DAYS, MONITORS, Store, chance, seed_fleet, writing
-from bench.scheduled import cpu_seconds
+from bench.process import cpu_seconds
 from pitbird.accounts.organisations import ensure_project
 from pitbird.db.views import iso_time
 from pitbird.monitors.kind import MONITOR

@@ -18,11 +18,12 @@ CORES = sorted(os.sched_getaffinity(0))
 class Cost:
     wall_s: float
     cpu_s: float
+    peak_mb: float
     errors: str
 
 
-def run(command: list[str], folder: Path, env: dict[str, str] | None = None) -> Cost:
-    """Raises if the command fails, so that no figure comes from a run that did not do the work."""
+def run(command: list[str], folder: Path, env: dict[str, str] | None = None, exits: int = 0) -> Cost:
+    """Raises if the command ends otherwise, so that no figure comes from a run that did not do the work."""
     with tempfile.TemporaryFile("w+") as errors:
         started = time.perf_counter()
         process = subprocess.Popen(
@@ -36,9 +37,9 @@ def run(command: list[str], folder: Path, env: dict[str, str] | None = None) -> 
         _, status, usage = os.wait4(process.pid, 0)
         wall_s, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
         errors.seek(0)
-        if process.returncode:
+        if process.returncode != exits:
             raise RuntimeError(f"{command} exited {process.returncode}: {errors.read()[-2000:]}")
-        return Cost(wall_s, usage.ru_utime + usage.ru_stime, errors.read())
+        return Cost(wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000, errors.read())
 
 
 @contextmanager
@@ -50,3 +51,14 @@ def on_core(position: int) -> Iterator[None]:
         yield
     finally:
         os.sched_setaffinity(0, cores)
+
+
+def cpu_seconds(pids: list[int]) -> float:
+    """With that of children which have ended."""
+    fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15] for pid in pids)
+    return sum(int(ticks) for some in fields for ticks in some) / os.sysconf("SC_CLK_TCK")
+
+
+def megabytes(pids: list[int]) -> float:
+    pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in pids)
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6

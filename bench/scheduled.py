@@ -19,7 +19,7 @@ import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from bench.checks import connections, serve
-from bench.process import PITBIRD, on_core, run
+from bench.process import PITBIRD, cpu_seconds, megabytes, on_core, run
 from tests.services.programs import Nginx, Program, Prometheus, program_path
 from tests.support.server import Api, Server
 
@@ -101,17 +101,6 @@ def pitbird(folder: Path, urls: list[str]) -> Iterator[Running]:
         )
     finally:
         server.close()
-
-
-def cpu_seconds(pids: list[int]) -> float:
-    """With that of children which have ended. No rival keeps one running."""
-    fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15] for pid in pids)
-    return sum(int(ticks) for some in fields for ticks in some) / os.sysconf("SC_CLK_TCK")
-
-
-def megabytes(pids: list[int]) -> float:
-    pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in pids)
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def measure(running: Running, nginx: Nginx, folder: Path, count: int) -> Measured:

@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 from bench.checks import serve
-from bench.process import on_core, run
-from bench.scheduled import EVERY_S, cpu_seconds, megabytes, pitbird
+from bench.process import cpu_seconds, megabytes, on_core, run
+from bench.scheduled import EVERY_S, pitbird
 from tests.services.programs import program_path
 
 RATE, SECONDS, MONITORS, COMPONENTS, MONITORS_OF_EACH = 1000, 20, 1000, 10, 5
