@@ -1,3 +1,4 @@
+import asyncio
 import os
 import ssl
 from pathlib import Path
@@ -45,6 +46,23 @@ async def test_one_checks_trust_never_serves_the_next(make_site, ca, monkeypatch
     async with open_context(References()) as context:
         statuses = [(await run(checks[position], context)).status for position in (0, 1, 2, 1, 0)]
     assert statuses == ["up", "down", "up", "down", "up"]
+
+
+@pytest.mark.parametrize("form", ["text", "file"])
+async def test_each_of_many_large_bundles_trusts_only_its_own(form, make_site, ca, monkeypatch):
+    url = make_site(tls=tls_context(ca.issue_cert("127.0.0.1"))).serve("/")
+    monkeypatch.setenv("SSL_CERT_FILE", "ca.pem")
+    right, other = (one.cert_pem.bytes().decode() for one in (ca, trustme.CA()))
+    trusts = [other * (30 + number) + right * (number % 2) for number in range(20)]
+    if form == "file":
+        for number, text in enumerate(trusts):
+            Path(f"{number}.pem").write_text(text)
+        trusts = [f"{number}.pem" for number in range(20)]
+    checks = [prepare("it", Check(http={"url": url, "ca_file": trust}), References()) for trust in trusts]
+    async with open_context(References()) as context:
+        together = await asyncio.gather(*(run(check, context) for check in checks))
+        in_turn = [await run(check, context) for check in checks]
+    assert [result.reason for result in (*together, *in_turn)] == ["certificate", "ok"] * 20
 
 
 async def test_files_become_text_that_works_where_there_are_none(make_site, ca):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from time import monotonic
 from typing import Annotated, Self
@@ -173,7 +174,7 @@ def call_for(written: Http, references: References, *, keep_body: bool) -> Call:
         follow_redirects=http.follow_redirects,
         keep_body=keep_body,
         max_body=http.max_body,
-        ca_file=http.ca_file,
+        ca_file=http.ca_file and sys.intern(http.ca_file),  # Thousands may hold the text of one bundle.
         client_cert=(cert.cert, cert.key or cert.cert) if (cert := http.client_cert) else None,
         insecure=http.insecure,
         proxy=parse_proxy(http.proxy) if http.proxy else None,

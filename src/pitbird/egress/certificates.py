@@ -128,12 +128,12 @@ def _content(ca_file: str) -> bytes:
 
 
 @lru_cache(maxsize=256)
-def as_content_if_small(ca_file: str) -> str:
-    """libcurl keeps one parsed CA file, which should be the system's. Content is parsed anew, and displaces nothing."""
+def content_if_small(ca_file: str) -> str | None:
+    """A few certificates are cheap to parse for each connection, and then displace nothing that libcurl keeps."""
     with suppress(OSError):
-        if not is_pem(ca_file) and Path(ca_file).stat().st_size <= _SMALL_CA_FILE:
-            return text if is_pem(text := _content(ca_file).decode("ascii", "ignore")) else ca_file
-    return ca_file
+        if (len(ca_file) if is_pem(ca_file) else Path(ca_file).stat().st_size) <= _SMALL_CA_FILE:
+            return text if is_pem(text := _content(ca_file).decode("ascii", "ignore")) else None
+    return None
 
 
 def pem_bytes(text: str) -> bytes:

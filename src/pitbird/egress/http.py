@@ -11,6 +11,8 @@ from typing import Protocol, Self
 
 import pycurl
 
+from pitbird.egress.bundles import Bundles
+from pitbird.egress.certificates import content_if_small
 from pitbird.egress.grants import Tokens
 from pitbird.egress.messages import Grant, Request, Response, basic_auth, header_in
 from pitbird.egress.multi import Multi
@@ -46,7 +48,7 @@ class HttpClient:
 
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._multi = Multi()
+        self._multi, self._bundles = Multi(), Bundles()
         self._stall_meter = StallMeter()
         self._idle: list[Transfer] = []
         self._tokens = Tokens(self.fetch)
@@ -63,6 +65,7 @@ class HttpClient:
     def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
         self._stall_meter.close()
         self._multi.close()
+        self._bundles.close()
 
     async def fetch(
         self, url: Url, request: Request, timeout: float, cookies: Cookies | None = None, started: float | None = None
@@ -125,10 +128,13 @@ class HttpClient:
             asked_at = monotonic()
             pinned = await self._pin(url, request, started + timeout - asked_at)
             dns_s = monotonic() - asked_at
-        transfer = self._idle.pop() if self._idle else Transfer()
+        bundle = self._bundles.get(ca) if (ca := request.ca_file) and not content_if_small(ca) else None
+        multi, transfer = bundle.multi if bundle else self._multi, self._idle.pop() if self._idle else Transfer()
         try:
             transfer.aim(url, request, pinned, cookies, max(0.0, started + timeout - monotonic()))
-            error, detail = await self._multi.start(transfer.handle)
+            if bundle:
+                transfer.trust(bundle.path)
+            error, detail = await multi.start(transfer.handle)
             if request.proxy and (failure := transfer.proxy_failure(url, request.proxy, error)):
                 raise failure
             if not error and not _has_all_headers(transfer.header_lines):
@@ -146,7 +152,7 @@ class HttpClient:
             if request.method != "GET" or not request.decode:
                 raise Failure(Reason.UNSUPPORTED, "cannot read the body, whose Content-Encoding names no compression")
         finally:
-            self._multi.stop(transfer.handle)
+            multi.stop(transfer.handle)
             cookies[:] = transfer.clear()
             self._idle.append(transfer)
         return await self._hop(url, request._replace(decode=False), cookies, started, timeout)

@@ -39,6 +39,10 @@ class Multi:
         self._multi.setopt(pycurl.M_PIPELINING, pycurl.PIPE_NOTHING)
         self._loop.add_reader(self._selector.fileno(), self._drive_soon)
 
+    @property
+    def is_idle(self) -> bool:
+        return not self._running
+
     def start(self, handle: pycurl.Curl) -> asyncio.Future[Outcome]:
         """The caller calls `stop` afterwards, however the transfer ends."""
         self._multi.add_handle(handle)

@@ -1,13 +1,15 @@
 """One reusable libcurl handle: a request goes in as options, and a response or a failure comes out."""
 
+import os
+
 import pycurl
 
 from pitbird import __version__
 from pitbird.egress.certificates import (
     UNUSABLE_CA_FILE,
     Certificate,
-    as_content_if_small,
     chain_in_use,
+    content_if_small,
     pem_bytes,
     system_ca_file,
     verify_failure,
@@ -81,6 +83,10 @@ class Transfer:
             setopt(pycurl.COOKIELIST, cookie)
         self._room = request.max_body
 
+    def trust(self, ca_path: str) -> None:
+        """For a request with a large `ca_file`, which trusts nothing until then."""
+        self.handle.setopt(pycurl.CAINFO, ca_path.encode())
+
     def _configure(self, request: Request) -> None:
         self._request, self._pinned = None, _NO_ADDRESSES
         self.handle.reset()
@@ -113,7 +119,7 @@ class Transfer:
             assert self._request
             secured = info(pycurl.APPCONNECT_TIME)
             sent = tuple(dict(fields)[b"Cert"].decode() for fields in self.handle.getinfo_raw(pycurl.INFO_CERTINFO))
-            certificates = chain_in_use(url.origin.host, sent, _trust_of(self._request))
+            certificates = chain_in_use(url.origin.host, sent, self._request.ca_file or system_ca_file())
         timings = Timings(dns_s, connected - resolved, secured - connected, info(pycurl.STARTTRANSFER_TIME) - secured)
         status, body = info(pycurl.RESPONSE_CODE), b"".join(self._chunks)
         content_type = (self.handle.getinfo_raw(pycurl.CONTENT_TYPE) or b"").decode("latin-1")
@@ -175,7 +181,7 @@ def _where(url: Url) -> str:
 
 
 def _trust_of(request: Request) -> str:
-    return as_content_if_small(request.ca_file) if request.ca_file else system_ca_file()
+    return (content_if_small(request.ca_file) or os.devnull) if request.ca_file else system_ca_file()
 
 
 def _pem_option(pem: str, for_a_file: int, for_content: int) -> dict[int, object]:
