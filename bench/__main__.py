@@ -23,6 +23,7 @@ BENCHMARKS = (
     "triage",
     "faults",
     "fleet",
+    "soak",
 )
 
 for name in sys.argv[1:] or BENCHMARKS:

@@ -3,18 +3,14 @@
 import random
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
-from threading import Event
 
 import httpx
 import psycopg
 
 from bench.fleet_agents import FAILING, HEALTHY
-from bench.process import cpu_seconds, megabytes
+from bench.process import children, cpu_seconds, megabytes, of_each, own_megabytes
+from bench.repeating import repeating
 from pitbird.monitors.timetable import next_slot, phase_of
 from pitbird.runs.history.blocks import Block, Pile, content, unpack_readings
 from tests.support.cluster import Cluster
@@ -91,12 +87,12 @@ class Meter:
         pids = {server.role: server.process.pid for server in self._cluster.servers}
         pids |= {NATS: self._cluster.nats.process.pid} | others
         window, cpu, sizes = Window(seconds), self._cpu(pids), self._one(_SIZES)
-        with _repeating(_DELAYS_EVERY_S, lambda: self._time_results(window)):
+        with repeating(_DELAYS_EVERY_S, lambda: self._time_results(window)):
             with (
-                _repeating(_LOCK_EVERY_S, lambda: window.locked.extend(self._one(_IS_LOCKED))),
-                _repeating(_ASKED_EVERY_S[HEALTH], lambda: self._ask(window, HEALTH)),
-                _repeating(_ASKED_EVERY_S[PAGE], lambda: self._ask(window, PAGE)),
-                _repeating(_ASKED_EVERY_S[LIST], lambda: self._ask(window, LIST)),
+                repeating(_LOCK_EVERY_S, lambda: window.locked.extend(self._one(_IS_LOCKED))),
+                repeating(_ASKED_EVERY_S[HEALTH], lambda: self._ask(window, HEALTH)),
+                repeating(_ASKED_EVERY_S[PAGE], lambda: self._ask(window, PAGE)),
+                repeating(_ASKED_EVERY_S[LIST], lambda: self._ask(window, LIST)),
             ):
                 time.sleep(seconds)
                 spent, took = self._cpu(pids), time.time() - window.began
@@ -104,7 +100,7 @@ class Meter:
             time.sleep(max(0, window.began + seconds + patience_s - time.time()))
         window.cores = {name: (spent[name] - cpu[name]) / took for name in cpu}
         window.megabytes = {name: megabytes([pid]) for name, pid in pids.items()}
-        window.megabytes[POSTGRES] = sum(_of_each(_own_share_of_memory, self._postgres()))
+        window.megabytes[POSTGRES] = sum(of_each(own_megabytes, self._postgres()))
         self._count(window)
         return window
 
@@ -114,11 +110,10 @@ class Meter:
     def _postgres(self) -> list[int]:
         """Without the session that measures."""
         pid = self._cluster.postgres.process.pid
-        children = map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
-        return [pid, *(child for child in children if child != self._sql.info.backend_pid)]
+        return [pid, *(child for child in children(pid) if child != self._sql.info.backend_pid)]
 
     def _cpu(self, pids: dict[str, int]) -> dict[str, float]:
-        of_postgres = sum(_of_each(lambda pid: cpu_seconds([pid]), self._postgres()))
+        of_postgres = sum(of_each(lambda pid: cpu_seconds([pid]), self._postgres()))
         return {name: cpu_seconds([pid]) for name, pid in pids.items()} | {POSTGRES: of_postgres}
 
     def _due_at(self, monitor: int, at: float) -> float:
@@ -165,33 +160,3 @@ class Meter:
         for monitor, samples in self._sql.execute("SELECT monitor, samples FROM sample_windows", binary=True):
             readings[monitor].append(content(samples))
         return readings
-
-
-@contextmanager
-def _repeating(every_s: float, sample: Callable[[], None]) -> Iterator[None]:
-    """At uneven times, so that it keeps in step with none of the server's loops."""
-    is_over = Event()
-
-    def repeat() -> None:
-        while not is_over.wait(every_s * random.uniform(0.5, 1.5)):
-            sample()
-        sample()
-
-    with ThreadPoolExecutor(1) as thread:
-        repeated = thread.submit(repeat)
-        try:
-            yield
-        finally:
-            is_over.set()
-        repeated.result()
-
-
-def _of_each(measure: Callable[[int], float], pids: list[int]) -> Iterator[float]:
-    for pid in pids:
-        with suppress(OSError, IndexError):  # It has just ended.
-            yield measure(pid)
-
-
-def _own_share_of_memory(pid: int) -> float:
-    """PostgreSQL's processes share their buffers, which a sum of resident sizes would count many times."""
-    return int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) * 1024 / 1e6

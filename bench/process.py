@@ -1,17 +1,21 @@
 """Runs a command, and measures its whole process tree."""
 
+import ctypes
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 PITBIRD = str(Path(sys.executable).with_name("pitbird"))
 CORES = sorted(os.sched_getaffinity(0))
+
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 @dataclass
@@ -62,3 +66,46 @@ def cpu_seconds(pids: list[int]) -> float:
 def megabytes(pids: list[int]) -> float:
     pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in pids)
     return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def own_megabytes(pid: int) -> float:
+    """Its share of what it has in common with others, which a sum of resident sizes would count many times."""
+    return int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) * 1024 / 1e6
+
+
+def of_each(measure: Callable[[int], Any], pids: Iterable[int]) -> Iterator[Any]:
+    for pid in pids:
+        with suppress(OSError, IndexError):  # It has just ended.
+            yield measure(pid)
+
+
+def descriptors(pid: int) -> list[int]:
+    return [int(path.name) for path in Path(f"/proc/{pid}/fd").iterdir()]
+
+
+def threads(pid: int) -> list[int]:
+    return [int(path.name) for path in Path(f"/proc/{pid}/task").iterdir()]
+
+
+def children(pid: int) -> list[int]:
+    listed = of_each(lambda thread: Path(f"/proc/{pid}/task/{thread}/children").read_text(), threads(pid))
+    return [int(child) for some in listed for child in some.split()]
+
+
+def trees(pids: list[int]) -> list[int]:
+    """They, and all that they have started."""
+    return [*pids, *(pid for some in of_each(children, pids) for pid in trees(some))]
+
+
+def name_of(pid: int) -> str:
+    return Path(f"/proc/{pid}/comm").read_text().strip()
+
+
+def adopt_orphans() -> None:
+    """A process whose parent ends becomes our child from now on, and so cannot slip out of a count."""
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def orphans(started: Iterable[int]) -> list[int]:
+    """Our living children but those that we `started`."""
+    return [pid for pid in set(children(os.getpid())).difference(started) if not os.waitpid(pid, os.WNOHANG)[0]]
