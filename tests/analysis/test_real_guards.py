@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pitbird.guard.record import Missed, Paged, Reading, read_record
+from pitbird.guard.record import Missed, Paged, Reading
+from pitbird.guard.record_file import read_record
 from tests.support.command import PITBIRD, run_pitbird
 from tests.support.site import Site
 

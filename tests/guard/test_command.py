@@ -13,7 +13,8 @@ import pytest
 
 from pitbird.cli.main import run
 from pitbird.errors import InputError
-from pitbird.guard.record import Acting, Paged, Reading, read_record
+from pitbird.guard.record import Acting, Paged, Reading
+from pitbird.guard.record_file import read_record
 from tests.guard.world import DEPLOY, ROLLBACK, lines, roll_back, watch, write_manifest
 from tests.support.command import PITBIRD
 

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from pitbird.errors import InputError
-from pitbird.guard.record import Phase, Reading, RecordFile, is_record, read_record
+from pitbird.guard.record import Phase, Reading
+from pitbird.guard.record_file import RecordFile, is_record, read_record
 from tests.guard.timelines import header, probes
 
 PATH = Path("record.ndjson")

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from pitbird.errors import InputError
-from pitbird.guard.record import Acting, Decided, Missed, read_record
+from pitbird.guard.record import Acting, Decided, Missed
+from pitbird.guard.record_file import read_record
 from pitbird.guard.store import Watch
 from tests.guard.world import DEPLOY, ROLLBACK, KilledError, lines, watch, write_manifest
 from tests.rollback import projects

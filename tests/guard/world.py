@@ -9,7 +9,8 @@ from pathlib import Path
 from pitbird.guard.forced import force, plan_rollback
 from pitbird.guard.options import Options
 from pitbird.guard.plan import make_plan
-from pitbird.guard.record import Paged, read_record
+from pitbird.guard.record import Paged
+from pitbird.guard.record_file import read_record
 from pitbird.guard.session import Ending, guard
 
 DEPLOY = "echo v2 > live; echo deployed >> deploys"

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from pitbird.guard.record import Reading, read_record
+from pitbird.guard.record import Reading
+from pitbird.guard.record_file import read_record
 from tests.guard.world import write_manifest
 from tests.manifests.rig import Commands, write
 from tests.playground.rig import Player

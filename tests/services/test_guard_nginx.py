@@ -15,7 +15,8 @@ from pitbird.checks.http import Http, call_for
 from pitbird.egress.http import HttpClient
 from pitbird.egress.network import Network
 from pitbird.guard.prometheus import NoDataError, Prometheus
-from pitbird.guard.record import Crossed, Reading, Verified, read_record
+from pitbird.guard.record import Crossed, Reading, Verified
+from pitbird.guard.record_file import read_record
 from pitbird.references import References
 from tests.services import programs
 from tests.support.command import PITBIRD

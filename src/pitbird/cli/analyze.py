@@ -14,7 +14,7 @@ from pitbird.cli.exits import Exit
 from pitbird.cli.options import FILE, json_option
 from pitbird.cli.output import notice, print_json, say
 from pitbird.errors import InputError
-from pitbird.guard.record import is_record, read_record
+from pitbird.guard.record_file import is_record, read_record
 from pitbird.workspace import write_atomically
 
 _FORMATS = {"text": as_text, "markdown": as_markdown}

@@ -14,7 +14,7 @@ from pitbird.cli.output import print_json, say
 from pitbird.errors import InputError
 from pitbird.guard.hindsight import rejudge
 from pitbird.guard.judge import Conclusion, Policy
-from pitbird.guard.record import is_record, read_record
+from pitbird.guard.record_file import is_record, read_record
 from pitbird.guard.replay import read_watches, result_line
 from pitbird.units import format_duration
 

@@ -14,7 +14,8 @@ from pitbird.deployments import store
 from pitbird.deployments.tables import deployment_events, deployments
 from pitbird.errors import ConflictError, InputError
 from pitbird.guard.lineage import MOST_REMEMBERED, Ids
-from pitbird.guard.record import Acting, Baseline, Event, Reading, Started, line_of
+from pitbird.guard.record import Acting, Baseline, Event, Reading, Started
+from pitbird.guard.record_file import line_of
 from pitbird.guard.remote.protocol import (
     Beat,
     KeptWatch,

@@ -17,7 +17,8 @@ from pitbird.guard.controller import finish
 from pitbird.guard.lineage import Earlier, Ids
 from pitbird.guard.pace import step_for
 from pitbird.guard.plan import Plan
-from pitbird.guard.record import FORMAT, VERSION, Actor, Decided, Missed, Record, Started, read_record
+from pitbird.guard.record import FORMAT, VERSION, Actor, Decided, Missed, Record, Started
+from pitbird.guard.record_file import read_record
 from pitbird.guard.store import Store, Watch
 from pitbird.rollback.process import capture
 from pitbird.rollback.releases import History, Release

@@ -13,7 +13,8 @@ from pydantic import TypeAdapter
 
 from pitbird.errors import CannotTellError, InputError
 from pitbird.guard.lineage import MOST_REMEMBERED, Earlier, Ids
-from pitbird.guard.record import Event, RecordFile, Started
+from pitbird.guard.record import Event, Started
+from pitbird.guard.record_file import RecordFile
 from pitbird.guard.state import State
 from pitbird.workspace import write_atomically
 

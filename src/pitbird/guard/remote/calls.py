@@ -13,7 +13,8 @@ from pitbird.client.connection import Connection, path
 from pitbird.client.server import Server
 from pitbird.errors import UnavailableError
 from pitbird.guard.lineage import Earlier
-from pitbird.guard.record import Acted, Event, Record, Started, line_of, spell_time
+from pitbird.guard.record import Acted, Event, Record, Started, spell_time
+from pitbird.guard.record_file import line_of
 from pitbird.guard.remote.protocol import MOST_EVENTS, Beat, KeptWatch, Lineage, Opening, Reply, Written, event_of
 from pitbird.workspace import write_atomically
 

@@ -11,7 +11,8 @@ from pitbird.client.connection import PAUSES_S
 from pitbird.client.server import Server
 from pitbird.errors import ConflictError, InputError
 from pitbird.guard.lineage import MOST_REMEMBERED, Earlier, Ids
-from pitbird.guard.record import Record, Started, line_of, spell_time
+from pitbird.guard.record import Record, Started, spell_time
+from pitbird.guard.record_file import line_of
 from pitbird.guard.remote.calls import Calls, Lease, id_for, id_of
 from pitbird.guard.remote.protocol import Beat, lease_for, outline_of
 from pitbird.guard.store import Store, Watch
