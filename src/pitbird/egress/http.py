@@ -167,8 +167,7 @@ class HttpClient:
             if request.proxy and failure.reason is Reason.DNS:
                 raise Failure(Reason.PROXY, f"the proxy is unreachable: {failure.message}") from None
             raise
-        # `+` lets the entry expire, so that libcurl's cache does not grow for ever.
-        return [] if dialled.is_address else [f"+{dialled.host}:{dialled.port}:{','.join(map(bracketed, addresses))}"]
+        return [] if dialled.is_address else [f"{dialled.host}:{dialled.port}:{','.join(map(bracketed, addresses))}"]
 
     async def _vet_behind_proxy(self, url: Url, timeout: float) -> None:
         """A proxy inside an allowed range must not lead to a refused one. A name that only it knows is its affair."""

@@ -16,7 +16,7 @@ from pitbird.egress.certificates import (
 )
 from pitbird.egress.messages import Request, Response, Timings
 from pitbird.egress.network import connect_failure
-from pitbird.egress.urls import Url, host_and_port
+from pitbird.egress.urls import Origin, Url, host_and_port
 from pitbird.pem import is_pem
 from pitbird.reasons import Failure, Reason
 
@@ -51,18 +51,17 @@ _BROKEN_ANSWERS = {
 }
 _VERSIONS = {pycurl.CURL_HTTP_VERSION_1_0: 1.0, pycurl.CURL_HTTP_VERSION_2_0: 2.0}
 _SOCKS_ERROR = 97
-_NO_ADDRESSES: list[str] = []
 
 
 class Transfer:
-    __slots__ = ("_chunks", "_pinned", "_request", "_room", "handle", "header_lines")
+    __slots__ = ("_chunks", "_origin", "_request", "_room", "handle", "header_lines")
 
     def __init__(self) -> None:
         self.handle = pycurl.Curl()
         self._request: Request | None = None
         self.header_lines: list[bytes] = []
         self._chunks: list[bytes] = []
-        self._pinned = _NO_ADDRESSES
+        self._origin: Origin | None = None
         self._room = 0
 
     def aim(self, url: Url, request: Request, pinned: list[str], cookies: list[bytes], timeout: float) -> None:
@@ -76,19 +75,27 @@ class Transfer:
             setopt(pycurl.URL, f"https://{named}{url.text.removeprefix(url.origin.text)}")
             setopt(pycurl.CONNECT_TO, [f"{named}:{_where(url)}"])
         setopt(pycurl.TIMEOUT_MS, int(timeout * 1000) + 1)
-        if pinned or self._pinned:
-            self._pinned = pinned
-            setopt(pycurl.RESOLVE, pinned)
+        if pinned or url.origin is not self._origin:
+            self._origin = None if pinned else url.origin
+            self._know_only(pinned)
         for cookie in cookies:
             setopt(pycurl.COOKIELIST, cookie)
         self._room = request.max_body
+
+    def _know_only(self, pinned: list[str]) -> None:
+        """A new cache of names. libcurl walks the common one after every transfer, and it would hold all targets."""
+        names = pycurl.CurlShare()
+        names.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_DNS)
+        self.handle.unsetopt(pycurl.SHARE)
+        self.handle.setopt(pycurl.SHARE, names)
+        self.handle.setopt(pycurl.RESOLVE, pinned)
 
     def trust(self, ca_path: str) -> None:
         """For a request with a large `ca_file`, which trusts nothing until then."""
         self.handle.setopt(pycurl.CAINFO, ca_path.encode())
 
     def _configure(self, request: Request) -> None:
-        self._request, self._pinned = None, _NO_ADDRESSES
+        self._request = self._origin = None
         self.handle.reset()
         # With a CA folder set, libcurl would parse the CA file again for every connection.
         self.handle.unsetopt(pycurl.CAPATH)
