@@ -54,6 +54,9 @@ class Server:
         self.env = ({"PITBIRD_DATABASE": database} if database else BACKEND.environment_of(self.data)) | self.env
 
     def start(self):
+        return self.launch().await_answer()
+
+    def launch(self):
         with (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(
                 [*PITBIRD, "serve", "--data", self.data, "--port", str(self.port), *map(str, self.arguments)],
@@ -63,6 +66,9 @@ class Server:
                 stdout=log,
                 stderr=log,
             )
+        return self
+
+    def await_answer(self):
         eventually(self._answers, within=90)
         return self
 
