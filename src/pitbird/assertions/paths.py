@@ -1,7 +1,8 @@
-"""JSON bodies, and RFC 9535 paths into them."""
+"""JSON bodies, and RFC 9535 paths into them, which may be `lax` or counted."""
 
 import json
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pitbird.assertions.matchers import JSON
@@ -12,7 +13,7 @@ from pitbird.reasons import Failure, Reason
 from pitbird.units import format_size
 
 if TYPE_CHECKING:
-    from jsonpath import CompoundJSONPath, JSONPath, JSONPathEnvironment
+    from jsonpath import JSONPathEnvironment
 
 
 @cache
@@ -42,22 +43,49 @@ def _is_found(value: object, regex: object) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _compiled(path: str) -> "JSONPath | CompoundJSONPath":
+def _compiled(text: str) -> Callable[[Any], list[Any]]:
     from jsonpath import JSONPathError
 
+    is_counted = text.startswith("count(") and text.endswith(")")
+    text = text[len("count(") : -1] if is_counted else text
     try:
-        return _environment().compile(path)
+        path = _environment().compile(text.removeprefix("lax "))
     except (JSONPathError, ValueError, OverflowError, RecursionError) as error:
         detail = f": {error.args[0]}" if isinstance(error, JSONPathError) else ""
         raise ValueError(f"not a JSON path such as $.items[0].id or $['a b']{detail}") from None
+    find = partial(_find_laxly if text.startswith("lax ") else _find, path)
+    return (lambda document: [len(find(document))]) if is_counted else find
+
+
+def _find(path: Any, document: Any) -> list[Any]:
+    # The library takes a text for JSON that it has yet to parse.
+    return list(path.findall(json.dumps(document) if isinstance(document, str) else document))
+
+
+def _find_laxly(path: Any, document: Any) -> list[Any]:
+    """As in SQL and JSONata: a name steps into lists, and any other selector takes a single value for a list of one."""
+    from jsonpath import JSONPathMatch
+    from jsonpath.selectors import NameSelector
+
+    node = partial(JSONPathMatch, filter_context={}, parent=None, path="$", parts=(), root=document)
+    values = [document]
+    for segment in path.segments:
+        is_name = isinstance(segment.selectors[0], NameSelector)
+        holders = _flattened(values) if is_name else (one if isinstance(one, list) else [one] for one in values)
+        values = [found.obj for found in segment.resolve(node(obj=holder) for holder in holders)]
+    return values
+
+
+def _flattened(values: list[Any]) -> Iterator[Any]:
+    for value in values:
+        yield from _flattened(value) if isinstance(value, list) else [value]
 
 
 JsonPath = Annotated[str, accepted_by(_compiled)]
 
 
 def select(path: str, document: Any) -> list[Any]:
-    # The library takes a text for JSON that it has yet to parse.
-    return _compiled(path).findall(json.dumps(document) if isinstance(document, str) else document)
+    return _compiled(path)(document)
 
 
 def cut_body(response: Response, subject: str) -> Failure:

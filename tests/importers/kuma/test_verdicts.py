@@ -21,6 +21,7 @@ DOCUMENT = {
     "load": "0.5",
     "db-main": {"lag": 3},
     "parts": [{"name": "db", "up": True, "ms": 4}, {"name": "a and b", "up": False, "ms": 90}],
+    "zones": [{"id": "eu", "hosts": [{"up": True}, {"up": False, "error": "full"}]}],
 }
 
 
@@ -76,6 +77,19 @@ QUERIES = [
     ('status = "ok" and ready and $count(parts) > 1', "==", "true", True),
     ('code = "200"', "==", "true", False),
     ("parts[ms>50].ms < 10", "==", "true", False),
+    ("zones.id", "==", "eu", True),
+    ("zones.id", "==", "us", False),
+    ("zones.hosts[0].up", "==", "true", True),
+    ("zones.hosts.error", "==", "full", True),
+    ("$exists(zones.hosts.error)", "==", "false", False),
+    ("$count(zones.hosts[up=false])", "==", "0", False),
+    ("$count(zones.hosts[up=true])", "==", "1", True),
+    ("$count(zones.hosts)", "==", "2", True),
+    ("$count(parts.name)", "==", "2", True),
+    ("$count(errors)", "==", "0", True),
+    ("$count(status)", "==", "1", True),
+    ("`db-main`[lag=3].lag", "==", "3", True),
+    ("`db-main`[0].lag", "==", "3", True),
 ]
 
 
@@ -91,21 +105,15 @@ def test_a_query_for_the_whole_answer_needs_no_json():
     assert [TEXT.first_unmet(body, text) is None for text in ("OK", '"OK"\n', "NOT OK")] == [True, True, False]
 
 
-@pytest.mark.parametrize(
-    ("query", "expected", "outcome"),
-    [
-        ("$exists(parts.error)", "false", "changed"),
-        ("$count(zones.parts[up=false])", "0", "changed"),
-        ("$count(parts[state.up=false])", "0", "exact"),
-        ("$exists(error)", "false", "exact"),
-        ("parts.name", "db", "exact"),
-    ],
-)
-def test_a_list_on_the_way_is_noted_where_it_would_hide_a_fault_and_else_has_a_notice(query, expected, outcome):
-    row = {"type": "json-query", "url": "https://a.example", "json_path": query, "expected_value": expected}
-    result = imported(monitor=[row])
-    assert result.items[0].outcome == outcome
-    assert any("$.items[*].id" in notice for notice in result.notices)
+def test_a_query_steps_into_an_answer_that_is_a_list():
+    ((path, _),) = expect_of(type="json-query", json_path="status", expected_value="ok").json_values.items()
+    assert [select(path, answer) for answer in ([DOCUMENT], DOCUMENT, [], "status")] == [["ok"], ["ok"], [], []]
+
+
+@pytest.mark.parametrize(("expected", "outcome"), [("db,web", "changed"), ("Fine, thanks", "exact")])
+def test_what_may_be_a_list_joined_by_commas_is_noted(expected, outcome):
+    row = {"type": "json-query", "url": "https://a.example", "json_path": "parts.name", "expected_value": expected}
+    assert imported(monitor=[row]).items[0].outcome == outcome
 
 
 def test_jsonata_beyond_the_subset_is_left_out_rather_than_weakened():

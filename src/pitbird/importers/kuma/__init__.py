@@ -18,10 +18,6 @@ _FOR_PUSHES = (
     "Push URLs work once their host name leads to pitbird. Retries became the grace for a late push, and "
     "`status=down` alerts at once."
 )
-_FOR_QUERIES = (
-    "JSONata steps into a list by itself, and a JSON path does not. If `pitbird check` says of a path that it got "
-    "nothing, write `$.items[*].id` for `$.items.id`, or `$[*].id` if the whole answer is a list."
-)
 
 
 def read(draft: Draft, path: Path) -> list[Path]:
@@ -38,8 +34,6 @@ def _notices(tables: Tables) -> list[str]:
     notices, monitors = [_FOR_ALL], tables.rows("monitor")
     if any(monitor.get("type") == "push" for monitor in monitors):
         notices.append(_FOR_PUSHES)
-    if any(monitor.get("type") == "json-query" for monitor in monitors):
-        notices.append(_FOR_QUERIES)
     if count := sum(bool(monitor.get("domain_expiry_notification")) for monitor in monitors):
         notices.append(f"Kuma warns of the domain's expiry for {counted(count, 'monitor')}. pitbird does not.")
     if (days := tables.setting("tlsExpiryNotifyDays")) not in (None, [], [7, 14, 21]):

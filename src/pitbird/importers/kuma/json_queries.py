@@ -1,11 +1,14 @@
-"""The part of JSONata that RFC 9535 paths and matchers can say. Kuma compares the result as a text."""
+"""The part of JSONata that paths and matchers can say. Kuma compares the result as a text.
+
+Every path is `lax`, since JSONata steps into lists by itself and the import cannot see where the answer has them.
+"""
 
 import json
 import re
 from typing import Any
 
 from pitbird.assertions.matchers import as_number
-from pitbird.importers.account import Item, UnsupportedError
+from pitbird.importers.account import UnsupportedError
 from pitbird.importers.draft import Entry
 from pitbird.importers.patterns import literal
 
@@ -20,17 +23,8 @@ _TEST = rf"\s*({_NAME}(?:\.{_NAME})*)\s*({_OPERATOR})\s*({_VALUE})\s*"
 _STEP = re.compile(rf"\.(?P<name>{_NAME}|{_TEXT})|\[\s*(?P<index>-?\d+)\s*\]|\[(?P<filter>(?:{_TEXT}|[^]\"'])+)\]")
 _CALL = re.compile(r"\$(count|length|exists|number|string)\((.*)\)", re.DOTALL)
 _COMPARISON = re.compile(rf"(.+?)\s*({_OPERATOR})\s*({_VALUE})", re.DOTALL)
-_NAME_IN_A_NAME = re.compile(r'(?:\w|"\])(?:\.|\[")')
 _ORDER = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 _ON_NUMBERS = _ORDER | {"==": "equals", "=": "equals", "!=": "not_equals"}
-# What a count of the nodes that a filter selects can say of whether there is one.
-_MEANS_SOME: dict[tuple[str, float], bool] = {
-    ("gt", 0): True,
-    ("ge", 1): True,
-    ("not_equals", 0): True,
-    ("equals", 0): False,
-    ("lt", 1): False,
-}
 
 
 def _beyond_us() -> UnsupportedError:
@@ -44,16 +38,7 @@ def as_in_javascript(value: Any) -> str:
     return value if isinstance(value, str) else "" if value is None else json.dumps(value)
 
 
-def expectation(item: Item, query: str, operator: str, expected: str) -> Entry:
-    """A path that stops at a list finds nothing, which fails every test but one for absence."""
-    expect = _expectation(query, operator, expected)
-    for path, matchers in expect.get("json", {}).items():
-        if {"exists": False} in matchers and _NAME_IN_A_NAME.search(path.partition("[?")[0]):
-            item.note(f"{path} finds nothing and so passes if a name in it is a list's; put [*] after that name")
-    return expect
-
-
-def _expectation(query: str, operator: str, expected: str) -> Entry:
+def expectation(query: str, operator: str, expected: str) -> Entry:
     if len(query := query.strip()) > _LONGEST_QUERY or operator not in (*_ON_NUMBERS, "contains"):
         raise _beyond_us()
     if query in ("", "$"):
@@ -107,12 +92,8 @@ def _compared(left: str, operator: str, written: str) -> tuple[str, _Matchers]:
 def _counted(function: str, path: str, operator: str, expected: str) -> tuple[str, _Matchers]:
     if operator not in _ON_NUMBERS:
         raise _beyond_us()
-    test = (_ON_NUMBERS[operator], _number(expected))
-    if function == "length" or "[?" not in path:
-        return path, [{"length": dict([test])}]
-    if test not in _MEANS_SOME:
-        raise _beyond_us()
-    return path, [{"exists": _MEANS_SOME[test]}]
+    test = {_ON_NUMBERS[operator]: _number(expected)}
+    return (path, [{"length": test}]) if function == "length" else (f"count({path}[*])", [test])
 
 
 def _on_text(operator: str, expected: str) -> _Matchers:
@@ -144,7 +125,7 @@ def _value(written: str) -> Any:
     return written[1:-1] if written[0] in "'`" else json.loads(written)
 
 
-def _path(query: str, root: str = "$") -> str:
+def _path(query: str, root: str = "lax $") -> str:
     query = query.strip()
     if not re.match(rf"\$[.\[]|\$$|{_NAME}|(?:{_TEXT})\.", query):
         raise _beyond_us()
