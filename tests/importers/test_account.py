@@ -38,11 +38,12 @@ def test_a_token_in_a_path_leaves_the_manifest_and_is_sent_as_it_was(pitbird, si
         f"/{BOT}/getMe",
         "/hooks/AAHmadeUp7xQ2kLp9Zr4Tw8Yb3",
         "/GetCustomerOrdersByRegion2024/AWS-EC2-vs-GCP-VM-in-2024",
+        "/ping/0B0E1C52-7f0a-4a6b-9d55-0c8f3f1f2a11",
     ]
     gatus(pitbird, *({"name": f"n{number}", "url": site.serve(path, "ok")} for number, path in enumerate(paths)))
     manifest = Path("pitbird.yaml").read_text()
-    assert "AAHmadeUp" not in manifest and paths[2] in manifest
-    assert [one["status"] for one in pitbird("check", "--json").json["results"]] == ["up"] * 3
+    assert "AAHmadeUp" not in manifest and "7f0a" not in manifest and paths[2] in manifest
+    assert [one["status"] for one in pitbird("check", "--json").json["results"]] == ["up"] * 4
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,8 @@ ANY_MARK = f"<[0-9a-f]{{16}}:{NAME_PATTERN}>"
 _URL_IN_A_NAME = re.compile(r"(?<!\S)\S*(?:://|\?)\S*")
 _PATH = re.compile(r"(?:[^/?#]*://)?[^/?#]*([^?#]*)")
 _LONG_SEGMENT = re.compile(r"(?<=/)[\w:-]{24,}(?=/|$)", re.ASCII)
-_KNOWN_TOKEN = re.compile(r"[0-9a-f]{32,}|bot[0-9]+:.+")  # The second is Telegram's.
+# Hexadecimal digits, a UUID, or Telegram's. A UUID may be a mere id, but it is all that guards many a webhook.
+_KNOWN_TOKEN = re.compile(r"(?i:[0-9a-f]{32,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})|bot[0-9]+:.+")
 _FEWEST_RUNS, _SHORTEST_STRETCH = 7, 12
 
 
