@@ -2,11 +2,12 @@
 
 from sqlalchemy import select
 
+from pitbird.accounts import audit
 from pitbird.accounts.scope import Scope
 from pitbird.accounts.tables import projects
 from pitbird.db.database import Database, Tx
 from pitbird.errors import ConflictError
-from pitbird.manifests.muting import set_muted
+from pitbird.manifests.muting import ALERTING, set_muted
 from pitbird.manifests.planning import Proposal, propose
 from pitbird.manifests.shapes import DeployConsent, Outcome
 from pitbird.manifests.vetting import Wanted
@@ -59,10 +60,13 @@ def _apply_if_current(tx: Tx, scope: Scope, wanted: Wanted, proposal: Proposal) 
 
 
 def _apply(tx: Tx, scope: Scope, wanted: Wanted, proposal: Proposal) -> Outcome:
+    steps, muted_kinds = proposal.plan.steps, ALERTING if wanted.muted else ()
+    count = sum(not step.before and step.change.link.kind in muted_kinds for step in steps)
     if wanted.muted:  # First, or a channel that this deploy adds would hear of an open alert.
-        set_muted(tx, scope, wanted.name, True)
-    changes.apply(tx, scope, [step.change for step in proposal.plan.steps], wanted.name, proposal.plan)
-    set_muted(tx, scope, wanted.name, wanted.muted)
+        count += set_muted(tx, scope, wanted.name, True)
+    changes.apply(tx, scope, [step.change for step in steps], wanted.name, proposal.plan, muted_kinds=muted_kinds)
+    if count := count + set_muted(tx, scope, wanted.name, wanted.muted):
+        audit.record(tx, scope, "manifest.muted" if wanted.muted else "manifest.unmuted", wanted.name, count=count)
     # A promotion leaves the project's revision as it is, so they are compared again.
     standings = baselines.import_all(tx, scope, proposal.baselines) if proposal.baselines else {}
     made = [one for one in proposal.outcome.changes if one.kind != "baseline" or standings[one.id] == "newer"]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from pitbird.accounts import audit
 from pitbird.accounts.scope import Scope
 from pitbird.alerts import service as alerts
 from pitbird.alerts.subjects import subject_of
@@ -15,22 +14,22 @@ from pitbird.projects.kinds import Resource
 from pitbird.projects.steps import FieldChange, Step
 from pitbird.projects.tables import resources
 
-_ALERTING: tuple[SubjectKind, ...] = ("monitor", "job")
+ALERTING: tuple[SubjectKind, ...] = ("monitor", "job")
 
 
 def changes_of(name: str, steps: Iterable[Step], muted: bool) -> list[ChangeView]:
     """One for the manifest, if a monitor or job of it is not yet as wanted."""
-    kept = (step.before for step in steps if step.after and step.change.link.kind in _ALERTING)
+    kept = (step.before for step in steps if step.after and step.change.link.kind in ALERTING)
     if all(bool(before and before.muted) == muted for before in kept):
         return []
     return [ChangeView("update", "manifest", name, [FieldChange(field="muted", before=not muted, after=muted)])]
 
 
-def set_muted(tx: Tx, scope: Scope, name: str, muted: bool) -> None:
-    """When the muting ends, channels are told of the alerts that are still open."""
+def set_muted(tx: Tx, scope: Scope, name: str, muted: bool) -> int:
+    """Returns how many it changed. When the muting ends, channels are told of the alerts that are still open."""
     its_own = resources.c.manifest == name, resources.c.archived_at.is_(None), resources.c.muted != muted
     change, count = scope.update(resources).where(*its_own).values(muted=muted).returning(resources), 0
-    for kind in _ALERTING:
+    for kind in ALERTING:
         if changed := [Resource(*row) for row in tx.all(change.where(resources.c.kind == kind))]:
             scope.require(f"{kind}:update")
             alerts.revise(tx, scope, kind, list(map(subject_of, changed)))
@@ -38,4 +37,4 @@ def set_muted(tx: Tx, scope: Scope, name: str, muted: bool) -> None:
             count += len(changed)
     if count:
         silence.revise(tx, scope)
-        audit.record(tx, scope, "manifest.muted" if muted else "manifest.unmuted", name, count=count)
+    return count

@@ -13,10 +13,8 @@ from pitbird.monitors.deadlines import Wait, awaiting
 from pitbird.monitors.state import PAUSED, SLACK_S, State, Step, with_pause
 from pitbird.monitors.tables import heartbeats as heartbeats_table
 from pitbird.monitors.votes import THE_SERVER, Placement
-from pitbird.projects import resources
-from pitbird.projects.kinds import Resource, Saved, listed
+from pitbird.projects.kinds import Resource, Saved
 from pitbird.reasons import Status
-from pitbird.schema.links import circle_in
 from pitbird.schema.monitors import SERVER, Monitor, places_of
 
 DEFAULT_EVERY_S = 60.0
@@ -25,9 +23,8 @@ _WAIT_FOR_A_BROWSER_S, _WAIT_FOR_LOCATIONS_S = 120.0, 120.0
 
 
 def saved(tx: Tx, scope: Scope, changes: Sequence[Saved]) -> None:
-    _refuse_circles(tx, scope, changes)
     defined = [_defined(resource, model, tx.now) for resource, model, _ in changes]
-    before = store.load(tx, (state.monitor for state in defined))
+    before = store.load(tx, (one.resource.key for one in changes if one.before))
     defined = _placed(tx, scope, changes, defined, before)
     steps = {
         state.monitor: _edited(before.get(state.monitor, state), state, change.model.paused, tx.now)
@@ -142,14 +139,3 @@ def _clear(tx: Tx, scope: Scope, ids: Sequence[str], why: str) -> None:
     status = Status.UNKNOWN if why == "changed" else PAUSED
     alerts.clear(tx, scope, "monitor", ids, None, why, status=status)
     alerting.clear_offline(tx, scope)
-
-
-def _refuse_circles(tx: Tx, scope: Scope, changes: Sequence[Saved]) -> None:
-    needs = {resource.id: list(model.depends_on) for resource, model, _ in changes}
-    reached = needs
-    while further := {name for names in reached.values() for name in names} - needs.keys():
-        found = resources.find(tx, scope, "monitor", further).values()
-        reached = {one.id: listed(one.definition.get("depends_on")) for one in found if not one.archived_at}
-        needs |= reached
-    if circle := circle_in(needs):
-        raise InputError(f"{circle[0]}: depends_on goes in a circle: {' -> '.join(circle)}", code="invalid")

@@ -1,7 +1,7 @@
 """Saves and archives resources. The API and a deploy both take the same steps: `validate`, `plan`, `apply`."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import bindparam, select
@@ -11,9 +11,9 @@ from pitbird.accounts.roles import permission_on
 from pitbird.accounts.scope import Scope
 from pitbird.accounts.tables import projects
 from pitbird.db.database import Tx, in_batches
-from pitbird.projects import pushes, resources
+from pitbird.projects import pushes
 from pitbird.projects.events import ResourcesChanged, emit
-from pitbird.projects.kinds import Kind, Saved
+from pitbird.projects.kinds import Kind, Resource, Saved
 from pitbird.projects.planning import Plan, plan
 from pitbird.projects.secrets import sealed
 from pitbird.projects.steps import Step
@@ -31,11 +31,18 @@ _MOST_NAMED = 100
 
 
 def apply(
-    tx: Tx, scope: Scope, changes: Sequence[Change | Valid], manifest: str | None = None, planned: Plan | None = None
+    tx: Tx,
+    scope: Scope,
+    changes: Sequence[Change | Valid],
+    manifest: str | None = None,
+    planned: Plan | None = None,
+    *,
+    muted_kinds: Container[str] = (),
 ) -> Plan:
     """All or nothing. `manifest` comes to own what is saved; without it, a resource keeps its owner.
 
     `planned` is this caller's plan of the same changes. It saves the writer time, unless the project has changed since.
+    New resources of the `muted_kinds` start muted.
     """
     # The row's lock keeps another process from changing the project between the plan and its writing.
     this_project = projects.c.id == scope.project
@@ -51,10 +58,8 @@ def apply(
     if not (by_kind or planned.rebound):
         return planned
     tx.execute(projects.update().where(this_project).values(revision=revision))
-    for steps in by_kind.values():
-        _write(tx, scope, steps, planned, revision)
+    saved = {name: _write(tx, scope, steps, planned, muted=name in muted_kinds) for name, steps in by_kind.items()}
     _write_bindings(tx, scope, planned, revision)
-    saved = {name: _linked(tx, scope, steps) for name, steps in by_kind.items()}
     for name, steps in by_kind.items():
         _call_hooks(tx, scope, steps[0].change.kind, steps, saved[name])
     if saved.keys() & {"monitor", "variable"}:
@@ -66,29 +71,43 @@ def apply(
     return planned
 
 
-def _write(tx: Tx, scope: Scope, steps: list[Step], planned: Plan, revision: int) -> None:
-    new, changed, removed = [], [], []
-    for step in steps:
-        if not step.after:
-            assert step.before
-            removed.append({"which": step.before.key})
-            continue
-        link, rebinding = step.change.link, planned.rebound.get(step.change.link)
-        row = {
-            "name": getattr(step.change.model, "name", None) or link.id,
-            "definition": step.after.definition,
-            "sealed": sealed(tx.vault, scope.project, rebinding.holding if rebinding else step.after),
-            "manifest": step.manifest,
-        }
-        if step.before:
-            changed.append(row | {"which": step.before.key})
-        else:
-            new.append(row | link._asdict())
-    now = {"revision": revision, "updated_at": tx.now}
+def _write(tx: Tx, scope: Scope, steps: list[Step], planned: Plan, *, muted: bool) -> list[Saved]:
+    """Of one kind. Little is read back, since the writer is held meanwhile."""
+    kind, kept = steps[0].change.link.kind, [step for step in steps if step.after]
+    rows = [(step, _row_of(tx, scope, step, planned)) for step in kept]
+    now: dict[str, Any] = {"revision": planned.revision + 1, "updated_at": tx.now, "archived_at": None}
+    as_new = now | {"kind": kind, "created_at": tx.now}
+    tx.execute_many(scope.insert(table).values(muted=muted, **as_new), [row for step, row in rows if not step.before])
     one = scope.update(table).where(table.c.key == bindparam("which")).values(now)
-    tx.execute_many(scope.insert(table).values(created_at=tx.now, **now), new)
-    tx.execute_many(one.values(archived_at=None), changed)
+    tx.execute_many(one, [row | {"which": step.before.key} for step, row in rows if step.before])
+    removed = [{"which": step.before.key} for step in steps if step.before and not step.after]
     tx.execute_many(one.values(archived_at=tx.now, sealed=None, muted=False), removed)
+    # Muting leaves the revision as it is, so it may have changed since the plan.
+    unknown = scope.select(table, *table.c["id", "key", "muted"]).filter_by(revision=now["revision"], kind=kind)
+    found = {resource_id: {"key": key, "muted": is_muted} for resource_id, key, is_muted in tx.all(unknown)}
+    written = [
+        step.before._replace(**row, **now, **found[step.change.link.id])
+        if step.before
+        else Resource(project_id=scope.project, **row, **as_new, **found[step.change.link.id])
+        for step, row in rows
+    ]
+    for batch in in_batches([step.before.key for step in steps if step.before]):
+        tx.execute(links.delete().where(links.c.source.in_(batch)))
+    pairs = list(zip(written, kept, strict=True))
+    needs = [{"source": one.key, "kind": link.kind, "id": link.id} for one, step in pairs for link in step.needs]
+    tx.execute_many(scope.insert(links), needs)
+    return [Saved(resource, step.change.model, step.before) for resource, step in pairs]
+
+
+def _row_of(tx: Tx, scope: Scope, step: Step, planned: Plan) -> dict[str, Any]:
+    assert step.after
+    rebinding = planned.rebound.get(step.change.link)
+    return ({} if step.before else {"id": step.change.link.id}) | {
+        "name": getattr(step.change.model, "name", None) or step.change.link.id,
+        "definition": step.after.definition,
+        "sealed": sealed(tx.vault, scope.project, rebinding.holding if rebinding else step.after),
+        "manifest": step.manifest,
+    }
 
 
 def _write_bindings(tx: Tx, scope: Scope, planned: Plan, revision: int) -> None:
@@ -101,16 +120,6 @@ def _write_bindings(tx: Tx, scope: Scope, planned: Plan, revision: int) -> None:
     ]
     one = scope.update(table).where(table.c.kind == bindparam("of_kind"), table.c.id == bindparam("which"))
     tx.execute_many(one.values(revision=revision), rows)
-
-
-def _linked(tx: Tx, scope: Scope, steps: list[Step]) -> list[Saved]:
-    for keys in in_batches([step.before.key for step in steps if step.before]):
-        tx.execute(links.delete().where(links.c.source.in_(keys)))
-    kept = {step.change.link.id: step for step in steps if step.after}
-    written = resources.find(tx, scope, steps[0].change.link.kind, kept)
-    rows = [{"source": written[key].key, **link._asdict()} for key, step in kept.items() for link in step.needs]
-    tx.execute_many(scope.insert(links), rows)
-    return [Saved(written[key], step.change.model, step.before) for key, step in kept.items()]
 
 
 def _call_hooks(tx: Tx, scope: Scope, kind: Kind, steps: list[Step], saved: list[Saved]) -> None:
