@@ -1,0 +1,24 @@
+"""Indexes for large projects"""
+
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    with op.batch_alter_table("alerts", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_alerts_project_id_cause_key"), ["project_id", "cause", "key"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_alerts_project_id_severity_key"), ["project_id", "severity", "key"], unique=False
+        )
+
+    with op.batch_alter_table("deliveries", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_deliveries_project_id_channel_key"), ["project_id", "channel", "key"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_deliveries_project_id_state_key"), ["project_id", "state", "key"], unique=False
+        )
