@@ -1,6 +1,7 @@
 """Where a monitor or a deploy points. Only plain variables are filled in, so no secret becomes a host's name."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,6 +12,7 @@ from pitbird.triage.facts import Address
 _PORTS = {"tcp": None, "tls": 443, "ping": None, "dns": None}
 
 
+@lru_cache(maxsize=10_000)  # An incident's page asks for every monitor's, at each event.
 def address_of_url(text: str) -> Address | None:
     try:
         url = parse_url(text)

@@ -36,7 +36,7 @@ def by_edit(scene: Scene) -> Iterator[Suspicion]:
         what = f"the {edit.kind.replace('_', ' ')} {edit.id} was {'created' if edit.is_new else 'edited'}"
         summary = f"{first.monitor.name} has not passed since {what}." if fit >= 0.3 else f"T{what[1:]}."
         evidence = [citing.of_edit(edit), *(one.evidence for one in hit[:3])]
-        subject, explains = Blamed(kind=edit.kind, id=edit.id, name=edit.id), [one.monitor.id for one in hit]
+        subject, explains = Blamed(kind=edit.kind, id=edit.id, name=edit.id), {one.monitor.id for one in hit}
         yield Suspicion(Kind.CONFIG_CHANGE, subject, 0.94 * fit, summary, explains, evidence, [doubt] if doubt else [])
 
 

@@ -115,8 +115,8 @@ def by_alarm(scene: Scene) -> Iterator[Suspicion]:
         kind, strength, words = _ALARMS[alarm.subject_kind]
         about = {"kind": alarm.subject_kind, "id": alarm.subject_id, "name": alarm.name}
         subject = PITBIRD if kind is Kind.OWN_NETWORK else Blamed.model_validate(about)
-        blind = [one.monitor.id for one in scene.alerted if one.phase in (Kind.OWN_NETWORK, Kind.CANNOT_CHECK)]
-        explains = blind if kind in (Kind.OWN_NETWORK, Kind.LOCATION) else []
+        blind = {one.monitor.id for one in scene.alerted if one.phase in (Kind.OWN_NETWORK, Kind.CANNOT_CHECK)}
+        explains = blind if kind in (Kind.OWN_NETWORK, Kind.LOCATION) else set()
         yield Suspicion(kind, subject, strength, words.format(alarm.name), explains, [citing.of_alarm(alarm)])
 
 

@@ -10,13 +10,13 @@ from pitbird.checks.http import Call, call_for
 from pitbird.db.database import Tx
 from pitbird.errors import InputError
 from pitbird.guard.prometheus import NoDataError, Prometheus
+from pitbird.incidents.ties import distances
 from pitbird.installation.parts import Installation
 from pitbird.masking import Masker
 from pitbird.projects import resources
 from pitbird.projects.supplies import Supplies
 from pitbird.schema.connectors import Connector
 from pitbird.triage.facts import Facts, Signal
-from pitbird.triage.scene import reached
 from pitbird.triage.signals import signal_of
 
 _BEFORE_S, _AFTER_S, _POINTS = 1800, 600, 400
@@ -38,7 +38,7 @@ class _Ready(NamedTuple):
 async def listen(installation: Installation, scope: Scope, facts: Facts) -> Heard:
     ready, gaps = await installation.db.read(_ready, scope)
     own = [service for id in facts.alerted if id in facts.monitors for service in facts.monitors[id].services]
-    services = {*own, *reached(own, lambda id: facts.services[id].depends_on)}
+    services = {*own, *distances(own, lambda id: facts.services[id].depends_on)}
     http = installation.outlets.of(scope.organisation_name).http
     heard = await asyncio.gather(*(_ask(one, Prometheus(one.call, http), facts, services) for one in ready))
     return Heard([each for one in heard for each in one.signals], gaps + [each for one in heard for each in one.gaps])

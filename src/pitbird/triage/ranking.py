@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from pitbird.triage import changes, citing, deploys, faults, hosts
 from pitbird.triage.facts import Facts
@@ -54,10 +55,9 @@ def rank(facts: Facts) -> Report:
 
 def _is_said(one: Suspicion, found: list[Suspicion]) -> bool:
     """How a dependency or a shared host fails is a part of that cause, and no rival to it."""
-    explains = {*one.explains}
     return one.kind in SYMPTOMS and any(
-        (each.kind is Kind.DEPENDENCY and {*each.explains} == explains)
-        or (each.kind is Kind.SHARED_HOST and {*each.explains} >= explains)
+        (each.kind is Kind.DEPENDENCY and each.explains == one.explains)
+        or (each.kind is Kind.SHARED_HOST and each.explains >= one.explains)
         for each in found
         if each.strength > one.strength
     )
@@ -67,7 +67,7 @@ def _behind_its_cause(one: Suspicion, found: list[Suspicion]) -> Suspicion:
     """Why a dependency fails says more than that it does."""
     if one.kind is not Kind.DEPENDENCY:
         return one
-    whys = (each.strength for each in found if each.kind in _WHYS and {*each.explains} >= {*one.explains})
+    whys = (each.strength for each in found if each.kind in _WHYS and each.explains >= one.explains)
     strongest = max(whys, default=0.0)
     return replace(one, strength=min(one.strength, strongest - 0.01)) if strongest > _CONVINCING else one
 
@@ -76,9 +76,9 @@ def _score(scene: Scene, suspicion: Suspicion) -> float:
     """A cause should account for all of the incident, and above all for what failed first."""
     if not scene.gist:
         return suspicion.strength
-    explained = [one for one in scene.gist if one.monitor.id in suspicion.explains]
-    is_first = any(not any(one.is_later_than(other) for other in scene.gist) for one in explained)
-    return suspicion.strength * (0.6 + 0.4 * len(explained) / len(scene.gist)) * (1 if is_first else 0.5)
+    share = sum(one.monitor.id in suspicion.explains for one in scene.gist)
+    is_first = not scene.first.isdisjoint(suspicion.explains)
+    return suspicion.strength * (0.6 + 0.4 * share / len(scene.gist)) * (1 if is_first else 0.5)
 
 
 def _cause(score: float, suspicion: Suspicion, *, is_first: bool) -> Cause:
@@ -122,7 +122,7 @@ def _background(scene: Scene) -> Iterator[Evidence]:
 
 
 def _needed(scene: Scene, some: list[Failing]) -> list[str]:
-    return list(dict.fromkeys(id for one in some for id in scene.upstream[one.monitor.id]))
+    return list(dict.fromkeys(chain.from_iterable(scene.upstream[one.monitor.id] for one in some)))
 
 
 def _gaps(scene: Scene, causes: list[Cause]) -> Iterator[str]:

@@ -1,13 +1,14 @@
 """Which monitors fail, in what order, and whose failure another's accounts for."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pitbird.reasons import Reason, Status
 from pitbird.triage import citing
 from pitbird.triage.facts import Facts, Failure, Watched
+from pitbird.triage.needs import Needs
 from pitbird.triage.phases import NO_OUTAGE, phase_of
 from pitbird.triage.views import Blamed, Evidence
 from pitbird.triage.views import CauseKind as Kind
@@ -73,24 +74,13 @@ class Suspicion:
     strength: float
     """From 0 to 1, before it is weighed by how much of the incident it explains."""
     summary: str
-    explains: Collection[str]
+    explains: Set[str]
     evidence: list[Evidence]
     doubts: list[str] = field(default_factory=list)
 
 
 def fading(seconds: float, halved_after: float) -> float:
     return halved_after / (halved_after + seconds)
-
-
-def reached(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> list[str]:
-    """Nearest first, and without the starts."""
-    found = list(dict.fromkeys(starts))
-    count, seen = len(found), set(found)
-    for one in found:
-        new = [each for each in dict.fromkeys(neighbours(one)) if each not in seen]
-        seen.update(new)
-        found += new
-    return found[count:]
 
 
 class Scene:
@@ -101,16 +91,19 @@ class Scene:
             one.id: Failing(one, failure, phase_of(failure, one.type))
             for one, failure in sorted(in_trouble, key=lambda pair: (pair[1].began, pair[0].id))
         }
-        self.alerted = [one for id, one in self.failing.items() if id in facts.alerted]
-        self.gist = [one for one in self.alerted if not any(_is_beside(one, other) for other in self.alerted)]
+        alerted, needs = set(facts.alerted), Needs(facts.monitors)
+        self.alerted = [one for id, one in self.failing.items() if id in alerted]
+        self.gist = [one for one in self.alerted if not _is_beside(one, self.alerted)]
         """Those that a cause has to account for."""
-        self.upstream = {id: reached([id], self._needs) for id in self.failing}
+        self.first = {one.monitor.id for one in self.gist if not any(map(one.is_later_than, self.gist))}
+        """Those of the gist that may have failed first."""
+        self.upstream = {id: needs.of([id]) for id in self.failing}
         self.links: dict[str, dict[str, Link]] = {}
         """For each failing monitor, the failing ones that it needs."""
         self._dependents: dict[str, set[str]] = defaultdict(set)
+        outages = {id: one for id, one in self.failing.items() if _is_outage(one)}
         for id, one in self.failing.items():
-            needed = (self.failing[each] for each in self.upstream[id] if each in self.failing)
-            self.links[id] = {each.monitor.id: self._link(one, each) for each in needed if _is_outage(each)}
+            self.links[id] = {each: self._link(one, outages[each]) for each in self.upstream[id] if each in outages}
             for each in (each for each, link in self.links[id].items() if link.fit >= 0.5):
                 self._dependents[each].add(id)
         near = {each for one in self.alerted for each in (one.monitor.id, *self.links[one.monitor.id])}
@@ -131,9 +124,6 @@ class Scene:
             return Blamed(kind="service", id=service.id, name=service.name)
         return Blamed(kind="monitor", id=monitor.id, name=monitor.name)
 
-    def _needs(self, id: str) -> tuple[str, ...]:
-        return tuple(each for each in self.facts.monitors[id].needs if each in self.facts.monitors)
-
     def _link(self, one: Failing, needed: Failing) -> Link:
         name, its_name, ended = one.monitor.name, needed.monitor.name, needed.failure.ended
         is_mutual = one.monitor.id in self.upstream[needed.monitor.id]
@@ -152,14 +142,17 @@ class Scene:
         return Link(fit * closeness, None if closeness > 0.7 else f"{name} worked for long while {its_name} failed.")
 
 
-def _is_beside(one: Failing, other: Failing) -> bool:
+def _is_beside(one: Failing, alerted: list[Failing]) -> bool:
     """An incident may also hold a warning, a blip that was over, or a nuisance of long standing."""
-    if one is other or not _is_outage(other):
-        return False
-    failure = one.failure
-    is_old = failure.reason.status is Status.DEGRADED and other.worked_after(failure.began) > _LONG_STANDING_S
-    was_over = bool(failure.ended and other.worked_after(failure.ended) > SLACK_S)
-    return failure.reason in NO_OUTAGE or is_old or was_over
+    failure, outages = one.failure, (other for other in alerted if other is not one and _is_outage(other))
+    if failure.reason in NO_OUTAGE:
+        return any(outages)
+    is_slight = failure.reason.status is Status.DEGRADED
+    return bool(is_slight or failure.ended) and any(
+        (is_slight and other.worked_after(failure.began) > _LONG_STANDING_S)
+        or (failure.ended and other.worked_after(failure.ended) > SLACK_S)
+        for other in outages
+    )
 
 
 def _is_outage(one: Failing) -> bool:

@@ -10,6 +10,7 @@ from sqlalchemy import func, or_, select
 from pitbird.accounts.scope import Scope
 from pitbird.db.database import Tx
 from pitbird.incidents.health import Service
+from pitbird.incidents.ties import distances
 from pitbird.monitors import store
 from pitbird.monitors.tables import monitor_states
 from pitbird.projects import resources
@@ -20,8 +21,8 @@ from pitbird.runs.history.tables import transitions
 from pitbird.triage.addresses import address_of
 from pitbird.triage.episodes import NEAR_S, History, Turn, failure_near, with_timings
 from pitbird.triage.facts import Watched
+from pitbird.triage.needs import Needs
 from pitbird.triage.places import located
-from pitbird.triage.scene import reached
 
 _WEEK_S = 7 * 86400
 _READINGS_BEFORE_S = 1800
@@ -104,7 +105,7 @@ def _declared(
 
 def _needed_by(service: Service, services: Mapping[str, Service]) -> tuple[str, ...]:
     """A service without monitors hides nothing that lies behind it."""
-    near = reached(
+    near = distances(
         [service.id], lambda id: () if id != service.id and services[id].monitors else services[id].depends_on
     )
     return tuple(monitor for id in near for monitor in services[id].monitors)
@@ -123,16 +124,7 @@ def _concerned(
     in_trouble = or_(state.reason != Reason.OK, state.status != Status.UP, state.since > since - NEAR_S)
     keys = {key for (key,) in tx.all(scope.select(monitor_states, state.monitor).where(in_trouble))}
     own = [id for id in alerted if id in monitors]
-    followed: set[tuple[str, ...]] = set()
-
-    def new_needs(id: str) -> list[str]:
-        """The monitors of one service all have the same."""
-        if (needs := monitors[id].needs) in followed:
-            return []
-        followed.add(needs)
-        return [each for each in needs if each in monitors]
-
-    needed = reached(own, new_needs)
+    needed = Needs(monitors).of(own)
     others = [id for id in (*needed, *monitors) if stored[id].key in keys]
     # However many have alerted, what they need has to be among the first.
     return list(dict.fromkeys([*own[:20], *(id for id in needed if stored[id].key in keys), *own, *others]))
