@@ -73,8 +73,8 @@ def _of_acknowledgements(tx: Tx, scope: Scope, incident: str, start: float, end:
     entry = audit_log.c
     query = scope.select(audit_log, entry.at, entry.actor_name, entry.detail, members.c.alert, members.c.name)
     query = query.join(members, members.c.alert == entry.target).where(members.c.incident == incident)
-    of_the_time = (entry.organisation_id == scope.organisation, entry.at.between(start, end))
-    for at, by, detail, alert, name in tx.all(query.where(entry.action == "alert.acknowledged", *of_the_time)):
+    query = query.where(entry.action == "alert.acknowledged", entry.at.between(start, end))
+    for at, by, detail, alert, name in tx.all(query):
         yield _Line(at, "acknowledged", f"The alert of {name} was acknowledged{_said(detail['comment'])}", by, alert)
 
 
