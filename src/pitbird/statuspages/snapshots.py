@@ -1,5 +1,7 @@
 """Reads what a page shows now."""
 
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
@@ -36,6 +38,9 @@ _HEADLINES = {
     "degraded": "Some systems are degraded",
     "down": "Some systems are down",
 }
+
+_Coloured = dict[Level, set[int]]
+"""The numbers of days."""
 
 
 class Past(NamedTuple):
@@ -135,6 +140,11 @@ class _Calendar(NamedTuple):
         starts = [datetime.combine(one, time(), zone).timestamp() for one in dates]
         return cls(dates, list(map(milliseconds, [*starts, now])))
 
+    def touched(self, start: float, end: float | None) -> range:
+        """The numbers of the days. Without an end, up to today."""
+        first = bisect_left(self.edges, start * 1000, lo=1) - 1
+        return range(first, bisect_left(self.edges, end * 1000, hi=DAYS) if end else DAYS)
+
 
 def _components(
     tx: Tx,
@@ -150,22 +160,34 @@ def _components(
     if not (past and past[:3] == (keys, revision, today) and 0 <= tx.now - past.read_at < _PAST_HOLDS_FOR_S):
         past = Past(keys, revision, today, tx.now, history.spent(tx, keys, states, calendar.edges[:-1]))
     since_midnight, components = history.spent(tx, keys, states, calendar.edges[-2:]), []
+    ongoing, coloured = _marks(calendar, reported)
     for name, its_id in zip(keys, component_ids(list(keys)), strict=True):
-        own = [incident for incident in reported if name in incident.components]
-        impacts = [LEVEL_OF_IMPACT[incident.impact] for incident in own if not incident.resolved_at]
-        impacts += ["degraded"] if name in impaired else []
+        impacts = [*ongoing[name], *(["degraded"] if name in impaired else [])]
         status = worst([*impacts, *(states[key].shown(tx.now) for key in keys[name])])
         spent = past.days[name] + since_midnight[name]
-        days = list(_days(calendar, spent, own, status))
+        days = list(_days(calendar, spent, coloured[name], status))
         components.append(Component(id=its_id, name=name, status=status, uptime=uptime_of(spent), days=days))
     return components, past
 
 
-def _days(calendar: _Calendar, spent: list[Spent], reported: Sequence[AnyRow], status_now: Level) -> Iterator[Day]:
+def _marks(calendar: _Calendar, reported: Sequence[AnyRow]) -> tuple[dict[str, set[Level]], dict[str, _Coloured]]:
+    """For each component, the levels of its open incidents, and the days that all of its incidents touched."""
+    ongoing: dict[str, set[Level]] = defaultdict(set)
+    coloured: dict[str, _Coloured] = defaultdict(lambda: defaultdict(set))
+    for incident in reported:
+        level, ended = LEVEL_OF_IMPACT[incident.impact], incident.resolved_at
+        days = calendar.touched(incident.started_at, ended)
+        for name in incident.components:
+            coloured[name][level].update(days)
+            if not ended:
+                ongoing[name].add(level)
+    return ongoing, coloured
+
+
+def _days(calendar: _Calendar, spent: list[Spent], coloured: _Coloured, status_now: Level) -> Iterator[Day]:
     """An incident colours the days that it touched, and today is never better than the present."""
-    for day, times, start, end in zip(calendar.dates, spent, calendar.edges, calendar.edges[1:], strict=False):
-        touching = (one for one in reported if one.started_at <= end / 1000 and (one.resolved_at or end) > start / 1000)
-        levels = [times.level, *(LEVEL_OF_IMPACT[incident.impact] for incident in touching)]
+    for number, (day, times) in enumerate(zip(calendar.dates, spent, strict=True)):
+        levels = [times.level, *(level for level, days in coloured.items() if number in days)]
         status = worst([*levels, status_now] if day == calendar.dates[-1] else levels)
         has_data = bool(times.available or times.down)
         yield Day(date=day.isoformat(), status=status, down_seconds=-(-times.down // 1000), has_data=has_data)
