@@ -1,7 +1,9 @@
 import json
+import time
 
 import pytest
 
+from pitbird.assertions.paths import json_of
 from pitbird.errors import InputError
 from tests.support.checking import run_check
 
@@ -62,3 +64,15 @@ async def test_one_deadline_covers_all_steps(site):
     steps = [{"http": site.serve("/")}, {"http": site.route("/hang", lambda request: request.hang())}]
     result = await run_check({"steps": steps, "timeout": "500ms"})
     assert (result.reason, result.message[:7]) == ("timeout", "step 2:")
+
+
+async def test_the_time_that_reading_an_answer_takes_is_not_the_targets(site, monkeypatch):
+    monkeypatch.setattr("pitbird.checks.steps.json_of", lambda *given: time.sleep(2) or json_of(*given))
+    first = {"http": site.serve("/", json.dumps(["item"] * 50_000)), "save": {"a": "$[0]", "b": "$[1]"}}
+    result = await run_check({"steps": [first, {"http": site.serve("/item")}], "timeout": "2s", "degraded_after": "2s"})
+    assert result.status == "up"
+
+
+async def test_a_value_too_large_to_save_is_unknown(site):
+    result = await run_check({"steps": [{"http": site.serve("/", json.dumps("x" * 1_000_001)), "save": {"a": "$"}}]})
+    assert (result.status, result.message) == ("unknown", "step 1: cannot save a: it is larger than 1 MB")

@@ -139,7 +139,7 @@ Call = tuple[Url, Request]
 
 _PLAIN_GETS = {keep_body: Request(keep_body=keep_body) for keep_body in (False, True)}
 # Judging megabytes takes seconds, in which the loop must go on reading other checks' answers.
-_LARGE_BODY, _JUDGE = 100_000, ThreadPoolExecutor(max_workers=1)
+LARGE_BODY, JUDGE = 100_000, ThreadPoolExecutor(max_workers=1)
 
 
 def prepare(http: Http, expect: Expect, references: References) -> Call:
@@ -200,10 +200,10 @@ async def result_of(asked: Url, response: Response, expect: Expect, masker: Mask
         masker.add(response.token)
     left_the_site = response.url is not asked and not same_site(host, asked.origin.host)
     try:
-        if len(response.body) < _LARGE_BODY:
+        if len(response.body) < LARGE_BODY:
             judge_response(expect, response, masker)
         else:
-            await asyncio.get_running_loop().run_in_executor(_JUDGE, judge_response, expect, response, masker)
+            await asyncio.get_running_loop().run_in_executor(JUDGE, judge_response, expect, response, masker)
     except Failure as failure:
         reason, message = failure.reason, failure.message + (f" (after a redirect to {host})" if left_the_site else "")
     else:

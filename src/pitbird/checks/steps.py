@@ -1,8 +1,9 @@
 """The `steps` check: HTTP requests in order, as one visitor, each able to use what earlier ones saved."""
 
+import asyncio
 import json
 from time import monotonic
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
@@ -18,11 +19,14 @@ from pitbird.egress.http import Cookies
 from pitbird.egress.messages import Response, Timings
 from pitbird.errors import InputError
 from pitbird.fields import Bare, Model, Text, short_for
-from pitbird.masking import Masker
 from pitbird.reasons import Failure, Reason, Status
 from pitbird.references import Name, names_in
+from pitbird.units import format_size
 
 EXPECTS = frozenset({"duration", "cert_days"})
+
+# A saved value is masked in each of its encodings, which takes a hundred times its size.
+_LARGEST_SAVED = 1_000_000
 
 
 class Save(Model):
@@ -87,8 +91,7 @@ async def probe(check: Prepared[Steps], context: Context) -> Result:
             whole.reason, whole.message = result.reason, f"{label}: {visitor.masker.mask(result.message)}"
         if result.status in (Status.DOWN, Status.UNKNOWN):
             break
-    if visitor.waited:
-        whole.duration = monotonic() - started - visitor.waited
+    whole.duration = monotonic() - started - visitor.waited
     if whole.details:  # The last step may have saved a part of its own URL.
         whole.details["final_url"] = visitor.masker.mask(whole.details["final_url"])
     return whole
@@ -104,37 +107,40 @@ class _Visitor:
         self._references = context.references.with_saved(self._saved)
         self.masker = self._references.masker
         self.waited = 0.0
-        """Seconds spent on getting tokens."""
+        """Seconds that are not the target's: spent on getting tokens, and on reading answers."""
 
     async def take(self, step: Step) -> Result:
         expect, started = self._references.fill(step.expect), self._clock()
         sources = {name: self._references.fill(source) for name, source in (step.save or {}).items()}
         reads_body = expect.body or expect.json_values or any(not source.header for source in sources.values())
         url, request = http.call_for(step.http, self._references, keep_body=bool(reads_body))
-        response = await self._http.fetch(url, request, self._timeout, self._cookies, self._started)
-        seconds = self._clock() - started - response.waited
-        self.waited += response.waited
-        self._started += response.waited
+        response = await self._http.fetch(url, request, self._timeout, self._cookies, self._started + self.waited)
+        seconds, answered = self._clock() - started - response.waited, monotonic()
         result = await http.result_of(url, response, expect, self.masker)
         if result.status in (Status.UP, Status.DEGRADED):
             try:
                 judge_measures(expect, seconds, started, response.certificates, self.masker)
-                self._save(sources, response)
+                if sources and len(response.body) >= http.LARGE_BODY:
+                    await asyncio.get_running_loop().run_in_executor(http.JUDGE, self._save, sources, response)
+                else:
+                    self._save(sources, response)
             except Failure as failure:
                 result.reason, result.message = failure.reason, failure.message
+        self.waited += response.waited + monotonic() - answered
         return result
 
     def _save(self, sources: dict[str, Save], response: Response) -> None:
+        document = json_of(response, self.masker) if any(source.path for source in sources.values()) else None
         for name, source in sources.items():
-            self._saved[name] = _extract(name, source, response, self.masker)
+            self._saved[name] = _extract(name, source, response, document)
             if name not in self._references.public:
                 self.masker.add(self._saved[name])
 
 
-def _extract(name: str, source: Save, response: Response, masker: Masker) -> str:
+def _extract(name: str, source: Save, response: Response, document: Any) -> str:
     value: object
     if source.path:
-        value = next(iter(select(source.path, json_of(response, masker))), None)
+        value = next(iter(select(source.path, document)), None)
     elif source.header:
         value = response.header(source.header)
     elif response.is_cut:
@@ -144,4 +150,7 @@ def _extract(name: str, source: Save, response: Response, masker: Masker) -> str
         value = match and match[1 if match.groups() else 0]
     if value in (None, ""):
         raise Failure(Reason.ASSERTION, f"cannot save {name}: nothing at {source.path or source.header or source.body}")
-    return value if isinstance(value, str) else Bare(json.dumps(value))
+    text = value if isinstance(value, str) else Bare(json.dumps(value))
+    if len(text) > _LARGEST_SAVED:
+        raise Failure(Reason.UNSUPPORTED, f"cannot save {name}: it is larger than {format_size(_LARGEST_SAVED)}")
+    return text
