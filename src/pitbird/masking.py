@@ -13,7 +13,6 @@ KEPT_IN_URLS = "!$%&'()*+,/:;=?@[]^`{|}"
 """What pitbird, like a browser, does not escape in a URL."""
 # Anything shorter, such as a port or "1", is masked only as a word of its own, or no message would stay readable.
 _SHORTEST_MASKED_ANYWHERE = 6
-_LONGEST_SECRET = 16_000
 
 
 class Masker:
@@ -39,14 +38,7 @@ class Masker:
                 self._lengths_by_start.setdefault(form[:_SHORTEST_MASKED_ANYWHERE], set()).add(len(form))
 
     def mask(self, text: str) -> str:
-        if not self._secrets and self._parent is None:
-            return text
-        pieces, shown_from = [], 0
-        for start, end in sorted(self._spans(text)):
-            if start >= shown_from:
-                pieces += [text[shown_from:start], MASK]
-            shown_from = max(shown_from, end)
-        return "".join(pieces) + text[shown_from:]
+        return self._masked(text, len(text)) if self._secrets or self._parent else text
 
     def occurs_in(self, text: str) -> bool:
         """Of this masker's own secrets. For a few secrets and a long text, it is much quicker than `mask`."""
@@ -54,17 +46,30 @@ class Masker:
 
     def excerpt(self, text: str, length: int) -> str:
         """Masks before it shortens, since half a secret is no longer recognised."""
-        masked = self.mask(text[: length + _LONGEST_SECRET])
+        until = length + 1
+        while len(masked := self._masked(text, until)) <= length and until < len(text):
+            until *= 2
         return masked if len(masked) <= length else masked[:length] + "…"
 
-    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
+    def _masked(self, text: str, until: int) -> str:
+        """The start of the text. A secret that begins there is recognised, however far it goes on."""
+        pieces, shown_from = [], 0
+        for start, end in sorted(self._spans(text, until)):
+            if start >= until:
+                break
+            if start >= shown_from:
+                pieces += [text[shown_from:start], MASK]
+            shown_from = max(shown_from, end)
+        return "".join(pieces) + text[shown_from:until]
+
+    def _spans(self, text: str, until: int) -> Iterator[tuple[int, int]]:
         if self._parent:
-            yield from self._parent._spans(text)
-        for start in range(len(text)) if self._forms else ():
+            yield from self._parent._spans(text, until)
+        for start in range(min(until, len(text))) if self._forms else ():
             for length in tuple(self._lengths_by_start.get(text[start : start + _SHORTEST_MASKED_ANYWHERE], ())):
                 if text[start : start + length] in self._forms:
                     yield start, start + length
-        yield from self._short_spans(text)
+        yield from self._short_spans(text[: until + _SHORTEST_MASKED_ANYWHERE])
 
     def _short_spans(self, text: str) -> Iterator[tuple[int, int]]:
         for form in tuple(self._short_forms):
