@@ -36,3 +36,12 @@ def test_what_is_ambiguous_or_out_of_range_is_refused(parse, text):
 @given(st.integers(0, 10**10))
 def test_a_formatted_duration_reads_back(milliseconds):
     assert round(parse_duration(format_duration(milliseconds / 1000)) * 1000) == milliseconds
+
+
+@pytest.mark.parametrize(("parse", "most"), [(parse_duration, 4e8), (parse_rate, 1), (parse_size, 1e25)])
+@given(st.text("0123456789٣.,-e %smhdKiB\xa0", max_size=8))
+def test_any_amount_is_read_or_gets_a_message(parse, most, text):
+    try:
+        assert 0 <= parse(text) <= most
+    except ValueError as error:
+        assert "expected" in str(error) or "ambiguous" in str(error)

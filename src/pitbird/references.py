@@ -39,6 +39,8 @@ class References:
     masker: Masker = field(default_factory=Masker)
     waiting_for: Mapping[str, Collection[str]] = field(default_factory=dict)
     """For a variable that has no value because it is made of unset names, those names."""
+    unusable: Mapping[str, str] = field(default_factory=dict)
+    """For a name that is given but has no value, why."""
     looked_in: str = "in the environment, in .env or under `variables`"
     """Ends the sentence which says that a name is not set."""
 
@@ -56,8 +58,9 @@ class References:
     def require(self, names: Collection[str], user: str) -> None:
         if unset := self.unset_among(names):
             listed = ", ".join(f"${{{name}}}" for name in sorted(unset))
+            causes = "".join(f"; {self.unusable[name]}" for name in sorted(unset) if name in self.unusable)
             raise InputError(
-                f"{user} uses {listed}, which {'is' if len(unset) == 1 else 'are'} not set {self.looked_in}.",
+                f"{user} uses {listed}, which {'is' if len(unset) == 1 else 'are'} not set {self.looked_in}{causes}.",
                 code="unset_reference",
             )
 

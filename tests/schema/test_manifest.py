@@ -7,9 +7,11 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from pitbird.checks.served import check_schedule
 from pitbird.errors import InputError
-from pitbird.fields import as_json
+from pitbird.fields import Bare, as_json
 from pitbird.schema.document import Document
+from pitbird.schema.editors import json_schema
 from pitbird.schema.manifest import load_manifest
 from tests.support.checking import prepared, write_manifest
 
@@ -67,10 +69,21 @@ def test_another_encoding_is_named(name):
         ("a.json", "// shop\n{}", "no comment"),
         ("a.json", "{“name”: 1}", "typographic quotes"),
         ("a.json", "", "is empty"),
+        ("a.yaml", CLEAN.replace("https://shop.example", "“https://shop.example”"), "typographic quotes"),
+        ("a.yaml", CLEAN + "    expect: {body: {not_contains: “Error”}}", "6: not_contains: is in typographic quotes"),
+        ("a.yaml", CLEAN + "    cron: */5 * * * *", "starts with `*`"),
+        ("a.yaml", CLEAN.replace("012345", "Shop: home"), "holds `: ` needs quotes"),
+        ("a.yaml", CLEAN + "<<<<<<< HEAD\n    every: 1m\n=======\n", "merge conflict"),
+        ("a.yaml", CLEAN.replace("012345", "\x1b[0m"), "4: holds the control character U+001B"),
     ],
 )
 def test_a_slip_in_copying_or_typing_is_named(name, text, cause):
     assert cause in "".join(problems(write_manifest(text, name)))
+
+
+def test_typographic_quotes_inside_straight_ones_are_text():
+    manifest = load_manifest(write_manifest(CLEAN + "    expect: {body: {not_contains: '“Error”'}}"))
+    assert manifest.monitors["home"].expect.body == ({"not_contains": "“Error”"},)
 
 
 @pytest.mark.parametrize("text", ["012345", "1234e56", "1.10", "23:00", "no", "True", "0x1F", "2027-01-02"])
@@ -119,8 +132,9 @@ def test_files_are_found_beside_the_manifest():
         ("a.yaml", "x-0: &0 a\n" + "".join(f"x-{n + 1}: &{n + 1} [{f'*{n},' * 9}]\n" for n in range(30)), "expand"),
         ("a.yaml", "x-0: &0 a\n" + "".join(f"x-{n + 1}: &{n + 1} [[[*{n}]]]\n" for n in range(999)), "nested more"),
         ("a.yaml", "x-a: &a [*a]", "anchor"),
+        ("a.yaml", "tests: {a: {steps: [" + "{http: 'http://a'}," * 101 + "]}}", "takes up to 100 items"),
     ],
-    ids=["deep", "deep json", "fairly deep json", "alias bomb", "deep by aliases", "own alias"],
+    ids=["deep", "deep json", "fairly deep json", "alias bomb", "deep by aliases", "own alias", "many steps"],
 )
 def test_what_is_past_a_limit_is_refused(name, text, message):
     assert message in problems(write_manifest(text, name))[0]
@@ -167,3 +181,23 @@ def test_any_manifest_is_ready_to_run_or_gets_a_message(kind, monitor, expect):
         assert "Value error" not in error.message
     else:
         assert checks[0].timeout > 0
+
+
+@given(st.text("0123456789.-+eE", min_size=1, max_size=8))
+def test_an_unquoted_scalar_means_what_it_does_in_json_or_stays_text(text):
+    value = Bare(text).value
+    assert value == (text if isinstance(value, str) else json.loads(text))
+
+
+@given(st.lists(st.text("0123456789*/-,L#W", min_size=1, max_size=4) | st.just("*"), min_size=4, max_size=6))
+def test_any_cron_expression_is_taken_or_gets_a_message(fields):
+    try:
+        check_schedule(" ".join(fields), "UTC")
+    except ValueError as error:
+        assert str(error).startswith("not a cron expression")
+
+
+def test_the_schema_spells_a_default_as_a_manifest_must():
+    models = json_schema()["$defs"]
+    assert models["Guard"]["properties"]["duration"]["default"] == "10m"
+    assert models["Http"]["properties"]["max_body"]["default"] == "10MB"

@@ -4,11 +4,13 @@ from pathlib import Path
 from urllib.parse import parse_qs, quote, quote_plus
 
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pitbird.errors import InputError
 from pitbird.masking import Masker
+from pitbird.references import References
+from pitbird.schema.env_files import read_env_files
 from tests.support.checking import run_check
 
 SECRET = 'p@ss w+rd/"ü&#?'
@@ -28,18 +30,26 @@ async def test_the_environment_comes_before_env_files_and_those_before_variables
     )
 
 
-async def test_an_env_file_is_read_as_people_save_it(site):
-    Path(".env").write_bytes("\ufeffA=1\r\n\r\n# note\r\nexport B='pä$${A}' \r\nC = two words\r\n".encode())
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+async def test_an_env_file_is_read_as_people_save_it(site, encoding):
+    text = "A=1\r\n\r\n# note\r\nexport B='pä$${A}' \r\n\ufeffC\xa0=\ttwo words\r\nUNUSED=“x”"
+    Path(".env").write_bytes(text.encode(encoding))
     assert await sent(site, "${A}|${B}|${C}") == "1|pä$${A}|two words"
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [("A=1".encode("utf-16"), "not UTF-8"), (b"A=1\n\nB='hunter2\n", ".env:3: expected NAME")]
+    ("content", "message"),
+    [
+        ("A=é".encode("cp1252"), "not UTF-8"),
+        (b"B=1\n" + "A=hunter2\r\n".encode("utf-16-le"), "holds UTF-16"),
+        (b"A=1\n\nB='hunter2\n", ".env:3: expected NAME"),
+        ("A=“hunter2”".encode(), "its value in .env is in typographic quotes"),
+    ],
 )
 async def test_an_unreadable_env_file_is_named_without_its_values(site, content, message):
     Path(".env").write_bytes(content)
     with pytest.raises(InputError, match=message) as raised:
-        await sent(site, "${A}")
+        await sent(site, "${A}", variables={"A": "a default"})
     assert "hunter2" not in raised.value.message
 
 
@@ -138,3 +148,71 @@ async def test_what_only_looks_like_a_reference_gets_a_message(check, monkeypatc
     monkeypatch.setenv("A", "${B}")
     with pytest.raises(InputError):
         await run_check(check)
+
+
+@pytest.mark.parametrize(
+    ("secret", "times"), [("s3cr3t-" * 9000, 1), ("k" + "0123456789" * 100, 30)], ids=["long", "often"]
+)
+def test_no_part_of_a_secret_shows_in_an_excerpt(secret, times):
+    masker = Masker()
+    masker.add(secret)
+    assert masker.excerpt(f"{secret} " * times, 200) == "*** " * times
+
+
+@given(st.lists(st.text("ab -", min_size=1, max_size=9), max_size=3), st.text("ab -", max_size=60), st.integers(0, 30))
+def test_an_excerpt_is_the_start_of_the_masked_text(secrets, text, length):
+    masker = Masker()
+    for secret in secrets:
+        masker.add(secret)
+    masked = masker.mask(text)
+    assert masker.excerpt(text, length) == (masked if len(masked) <= length else masked[:length] + "…")
+
+
+async def test_a_missing_file_is_named_only_where_it_is_needed(site):
+    with pytest.raises(InputError, match=r"`variables`; there is no file b\.pem\.$"):
+        await sent(site, "${B}", variables={"A": {"file": "a.pem"}, "B": {"file": "b.pem"}})
+
+
+async def test_variables_that_multiply_each_other_are_refused(site):
+    variables = {f"V{n + 1}": {"value": f"${{V{n}}}" * 100, "secret": False} for n in range(9)}
+    with pytest.raises(InputError, match="V4: its references add up to more than 2 MB"):
+        await sent(site, "${V9}", variables=variables | {"V0": {"value": "a", "secret": False}})
+
+
+@given(st.text("${}A_ :-", max_size=12), st.text(max_size=8))
+def test_any_text_is_filled_in_or_gets_a_message_and_an_escaped_one_comes_back(text, value):
+    references = References({"A": value})
+    assert references.fill_text(text.replace("${", "$${") + " ${A}") == f"{text} {value}"
+    try:
+        filled = references.fill_text(text)
+    except InputError:
+        assert "${" in text
+    else:
+        assert filled == text or "${" in text
+
+
+in_one_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+@in_one_folder
+@given(
+    st.text(st.characters(codec="utf-8", exclude_characters="'\\\r\0\ufeff")),
+    st.sampled_from(["A={}", "export A = {} # note", "\n\tA={} \n"]),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_a_quoted_value_comes_back_from_an_env_file(value, line, ending, encoding):
+    Path(".env").write_text(line.format(f"'{value}'"), encoding, newline=ending)
+    assert read_env_files(Path(".env")) == ({"A": value}, {})
+
+
+@in_one_folder
+@given(st.binary(max_size=12) | st.text("A=#'\"\\ \r\n“”", max_size=12).map(str.encode))
+def test_any_env_file_is_read_or_gets_a_message(content):
+    Path(".env").write_bytes(content)
+    try:
+        values, unusable = read_env_files(Path(".env"))
+    except InputError as error:
+        assert error.message.startswith(".env")
+    else:
+        assert values.keys().isdisjoint(unusable)

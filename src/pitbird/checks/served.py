@@ -28,7 +28,7 @@ def _parse_timezone(name: str) -> None:
     try:
         ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        raise ValueError("not a time zone such as Europe/Berlin or UTC") from None
+        raise ValueError("not a time zone such as Europe/Berlin or UTC, in which letter case counts") from None
 
 
 def check_schedule(cron: str | None, timezone: str) -> None:

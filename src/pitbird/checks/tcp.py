@@ -1,6 +1,7 @@
 """The `tcp` check: connect, optionally with TLS, and optionally hold a dialogue."""
 
 import asyncio
+import re
 from contextlib import suppress
 from time import monotonic
 from typing import Annotated, Any, Self
@@ -74,7 +75,7 @@ class Tcp(Endpoint):
 def split_port(given: Any) -> Any:
     if not isinstance(given, str):
         return given
-    given = given.removeprefix("tcp://").removeprefix("tls://")
+    given = re.sub("(?i)^(?:tcp|tls)://", "", given)
     host, colon, port = given.rpartition(":")
     has_port = colon and "/" not in given and (":" not in host or host.endswith("]"))
     return {"host": host, "port": port} if has_port else {"host": given}

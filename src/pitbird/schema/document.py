@@ -71,11 +71,11 @@ class Document:
 
     def _take_tokens_out(self) -> None:
         """Before parsing, so that no other message can quote a part of one."""
-        is_wide = self._content[:2] in (b"\xff\xfe", b"\xfe\xff")
-        text = self._content.decode("utf-16", "replace") if is_wide else self._content.decode("latin-1")
+        encoding = "utf-16" if encoding_of(self._content) == "utf-16" else "latin-1"
+        text = self._content.decode(encoding, "replace")
         if lines := lines_with_tokens(text):
             self.problems += [Problem(line, EMBEDDED) for line in lines]
-            self._content = without_tokens(text).encode("utf-16" if is_wide else "latin-1")
+            self._content = without_tokens(text).encode(encoding)
 
     def _refuse_escaped_tokens(self, value: Any, place: Place) -> None:
         if isinstance(value, str) and TOKEN.search(value):
@@ -124,14 +124,19 @@ class Document:
             detail, in_braces = f"not valid YAML: {error.problem}{within}", "flow" in within
             raise self._stop_at_syntax(error.problem_mark.line + 1, detail, in_braces=in_braces) from None
         except yaml.reader.ReaderError as error:
+            if "control" in error.reason and error.character:
+                why = f"holds the control character U+{error.character:04X}; remove it"
+                raise self._stop(self._line_at(error.position), why) from None
             raise self._not_unicode(error.position) from None
 
     def _not_unicode(self, position: int) -> DocumentError:
-        line = self._content.count(b"\n", 0, position) + 1
-        return self._stop(line, "holds a byte that is not UTF-8 text; save the file as UTF-8")
+        return self._stop(self._line_at(position), "holds a byte that is not UTF-8 text; save the file as UTF-8")
+
+    def _line_at(self, position: int) -> int:
+        return self._content.count(b"\n", 0, position) + 1
 
     def _stop_at_syntax(self, line: int, detail: str, *, in_braces: bool = False) -> DocumentError:
-        lines = self._content.decode(errors="replace").split("\n")
+        lines = self._content.decode(encoding_of(self._content), "replace").split("\n")
         return self._stop(line, likely_cause(lines[:line], in_braces) or detail)
 
     @property
@@ -163,6 +168,11 @@ class Document:
         if id(node) not in self._keys:
             self._keys[id(node)] = {key.value: (key, value) for key, value in reversed(node.value)}
         return self._keys[id(node)]
+
+
+def encoding_of(content: bytes) -> str:
+    """Windows PowerShell writes UTF-16, with a byte order mark."""
+    return "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
 
 
 def read_bytes(path: Path) -> bytes:

@@ -19,9 +19,9 @@ def select(manifest: Manifest, ids: Sequence[str] = (), tags: Sequence[str] = ()
     checks: dict[str, Check] = {**manifest.monitors, **manifest.tests}
     for check_id in ids:
         if check_id not in checks:
-            raise InputError(
-                f"There is no monitor or test {check_id!r}.{_hint(check_id, list(checks))}", code="no_checks"
-            )
+            is_file = check_id.endswith((".yaml", ".yml", ".json"))
+            hint = " Name a manifest with -f." if is_file else _hint(check_id, list(checks))
+            raise InputError(f"There is no monitor or test {check_id!r}.{hint}", code="no_checks")
     active = {check_id: m for check_id, m in manifest.monitors.items() if not m.paused and m.heartbeat is None}
     if not ids and not tags:
         if not active:
@@ -42,7 +42,7 @@ def prepare_all(manifest: Manifest, checks: Mapping[str, Check], references: Ref
     for check_id, check in checks.items():
         try:
             prepared.append(
-                prepare(check_id, _with_shared_steps(check_id, check, manifest), references, manifest.defaults)
+                prepare(check_id, with_shared_steps(check_id, check, manifest), references, manifest.defaults)
             )
         except InputError as error:
             errors.append(error)
@@ -51,7 +51,7 @@ def prepare_all(manifest: Manifest, checks: Mapping[str, Check], references: Ref
     return prepared
 
 
-def _with_shared_steps(check_id: str, check: Check, manifest: Manifest) -> Check:
+def with_shared_steps(check_id: str, check: Check, manifest: Manifest) -> Check:
     if check.flow is None:
         return check
     try:

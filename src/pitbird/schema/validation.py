@@ -10,6 +10,7 @@ from typing_extensions import is_typeddict
 
 from pitbird.fields import ID_PATTERN, LONGEST_ID
 from pitbird.schema.document import Document, Place
+from pitbird.schema.syntax import IN_TYPOGRAPHIC_QUOTES, is_in_typographic_quotes
 from pitbird.units import format_duration
 
 AnyModel = TypeVar("AnyModel", bound=BaseModel)
@@ -89,6 +90,10 @@ def _describe(detail: ErrorDetails, model: type[BaseModel]) -> str:
         return f"unknown key; did you mean {nearest[0]!r}?" if nearest else f"unknown key; use {', '.join(valid)}"
     if kind == "missing":
         return f"needs {location[-1]!r}"
+    if is_in_typographic_quotes(detail["input"]):
+        return IN_TYPOGRAPHIC_QUOTES
+    if kind == "too_long":
+        return f"takes up to {detail['ctx']['max_length']:,} items"
     if kind in _EXPECTED:
         return f"expected {_EXPECTED[kind]}" + (", but it is empty" if detail["input"] is None else "")
     if kind in ("too_short", "string_too_short"):

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Annotated, Self
@@ -11,9 +10,13 @@ from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from pitbird.errors import InputError
 from pitbird.fields import NO_FILES, Model, Text, Texts
-from pitbird.references import References, names_in
+from pitbird.references import REFERENCE, References, names_in
+from pitbird.schema.document import encoding_of
+from pitbird.schema.env_files import read_env_files
+from pitbird.units import format_size
 
 MAX_FILE = 512_000
+_LONGEST_JOINED = 2_000_000
 
 
 def _in_one_spelling(origins: tuple[str, ...]) -> tuple[str, ...]:
@@ -48,7 +51,7 @@ def text_of(content: bytes) -> str:
     if len(content) > MAX_FILE:
         raise ValueError("is larger than 512 KB")
     try:
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = content.decode(encoding_of(content))
     except UnicodeDecodeError:
         raise ValueError("is not UTF-8 text; convert a binary certificate or key to PEM") from None
     if not text.strip():
@@ -58,21 +61,26 @@ def text_of(content: bytes) -> str:
 
 def local_references(variables: Mapping[str, Variable], folder: Path) -> References:
     """The environment, then `.env` beside the manifest, then `.env` in the working directory, then `variables`."""
-    values = _read_env_file(Path(".env")) | _read_env_file(folder / ".env") | dict(os.environ)
+    values, unusable = read_env_files(*dict.fromkeys([Path(".env"), folder / ".env"]))
+    values |= os.environ
+    own = {name: variable for name, variable in variables.items() if name not in values and name not in unusable}
     public = {name for name, variable in variables.items() if not variable.secret}
-    unfilled = {name: v.value for name, v in variables.items() if name not in values and v.value is not None}
+    unfilled = {name: v.value for name, v in own.items() if v.value is not None}
     waiting_for: dict[str, set[str]] = {}
-    references = References(values, public, folder, waiting_for=waiting_for)
-    files = {name: folder / os.path.expanduser(v.file) for name, v in variables.items() if v.file}  # noqa: PTH111
-    for name in files.keys() - values.keys():
-        if os.path.lexists(files[name]):
-            values[name] = _read_file(name, files[name])
+    references = References(values, public, folder, waiting_for=waiting_for, unusable=unusable)
+    files = {name: folder / os.path.expanduser(v.file) for name, v in own.items() if v.file}  # noqa: PTH111
+    for name, path in files.items():
+        if os.path.lexists(path):
+            values[name] = _read_file(name, path)
         else:  # Like any unset name, it stops only the checks that use it.
-            references = replace(references, looked_in=f"{references.looked_in}; there is no file {files[name]}")
+            unusable[name] = f"there is no file {path}"
     for name in _in_order_of_need(unfilled):
         if unset := references.unset_among(names_in(unfilled[name])):
             waiting_for[name] = unset
             continue
+        if sum(len(values[part]) for part in REFERENCE.findall(unfilled[name]) if part) > _LONGEST_JOINED:
+            message = f"variables.{name}: its references add up to more than {format_size(_LONGEST_JOINED)}."
+            raise InputError(message, code="invalid_file")
         if references.holds_secret(unfilled[name]):
             public.discard(name)
         values[name] = str(references.fill_text(unfilled[name]))
@@ -99,21 +107,3 @@ def _in_order_of_need(texts: dict[str, str]) -> list[str]:
         return list(TopologicalSorter(needs).static_order())
     except CycleError as error:
         raise InputError(f"Variables refer to each other: {' -> '.join(error.args[1])}.", code="invalid_file") from None
-
-
-def _read_env_file(path: Path) -> dict[str, str]:
-    if not path.exists() or path.is_dir():  # A virtual environment is often called .env.
-        return {}
-    from dotenv.parser import parse_stream
-
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            bindings = list(parse_stream(file))
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.", code="invalid_file") from None
-    for binding in bindings:
-        if binding.error:
-            text = binding.original.string
-            line = binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
-            raise InputError(f"{path}:{line}: expected NAME=value, with any quotes closed.", code="invalid_file")
-    return {binding.key: binding.value for binding in bindings if binding.key and binding.value is not None}

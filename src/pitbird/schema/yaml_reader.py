@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from pitbird.fields import MAX_DEPTH, Bare, is_deeper_than
+from pitbird.schema.syntax import IN_TYPOGRAPHIC_QUOTES, is_in_typographic_quotes
 
 MAX_VALUES = 5_000_000
 TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
@@ -19,6 +20,8 @@ _WORDS: dict[str, Bare | None] = dict.fromkeys(("", "~", "null", "Null", "NULL")
 }
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
 _MERGE_KEY = "<<"
+# With stray quotes in their text, these would hold for ever. Any other matcher fails, and shows them.
+_NEGATIONS = frozenset({"not_equals", "not_contains", "not_matches"})
 
 
 def read_yaml(content: bytes, report: Callable[[int, str], None]) -> Any:
@@ -96,7 +99,9 @@ class _Builder:
         while type(key := self._next()) is not yaml.MappingEndEvent:
             if type(key) is not yaml.ScalarEvent:
                 raise Refusal(key, "a key must be plain text; put it in quotes")
-            name, value = key.value, self._value(self._next(), depth)
+            name, value = key.value, self._value(event := self._next(), depth)
+            if name in _NEGATIONS and is_in_typographic_quotes(value) and not getattr(event, "style", True):
+                self._report(event.start_mark.line + 1, f"{name}: {IN_TYPOGRAPHIC_QUOTES}")
             if name in mapping:
                 self._report(key.start_mark.line + 1, f"duplicate key {name!r}")  # type: ignore[union-attr]
             elif name == _MERGE_KEY and key.implicit[0]:
