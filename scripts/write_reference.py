@@ -11,7 +11,10 @@ INTRODUCTION = """\
 
 Every key of the manifest, and every reason code. `make docs` writes this page from the models that validate a manifest.
 A key marked * is required. [The manifest](manifest.md) and [Checks](checks.md) explain how the parts fit together.
+The matchers that `expect` takes are under [Expectations](checks.md#expectations).
 """
+# Their keys are listed once, and not again for each model that extends them.
+BASES = ("Check", "Defaults", "Target")
 
 
 def models_in(schema) -> list[str]:
@@ -21,7 +24,7 @@ def models_in(schema) -> list[str]:
 
 
 def row(key: str, field: dict, required: bool) -> str:
-    choices = field.get("enum") or [value for member in field.get("anyOf", []) for value in member.get("enum", [])]
+    choices = [value for member in [field, *field.get("anyOf", [])] for value in member.get("enum", [])]
     parts = [" ".join(field.get("description", "").split())]
     if choices:
         parts.append(f"One of {', '.join(f'`{choice}`' for choice in choices)}.")
@@ -31,10 +34,16 @@ def row(key: str, field: dict, required: bool) -> str:
     return f"| `{key}`{' *' if required else ''} | {shown} | {' '.join(parts).replace('|', '&#124;')} |"
 
 
-def section(name: str, model: dict) -> str:
-    rows = [row(key, field, key in model.get("required", ())) for key, field in model.get("properties", {}).items()]
+def section(name: str, models: dict[str, dict]) -> str:
+    model = models[name]
+    fields = model.get("properties", {})
+    bases = [base for base in BASES if base != name and models[base]["properties"].items() <= fields.items()]
+    own = {key: field for key, field in fields.items() if not any(key in models[base]["properties"] for base in bases)}
+    links = " and ".join(f"[{base}](#{base.lower()})" for base in bases)
+    inherited = links and f"It takes every key of {links}, and these:"
+    rows = [row(key, field, key in model.get("required", ())) for key, field in own.items()]
     table = "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *rows]) if rows else ""
-    return "\n\n".join(filter(None, [f"## {name}", model.get("description"), table])) + "\n"
+    return "\n\n".join(filter(None, [f"## {name}", model.get("description"), inherited, table])) + "\n"
 
 
 def page() -> str:
@@ -49,7 +58,7 @@ def page() -> str:
 
     visit("Manifest")
     reasons = "".join(f"| `{reason}` | {reason.status} | {reason.meaning} |\n" for reason in Reason)
-    sections = [section(name, model) for name, model in ordered.items()]
+    sections = [section(name, ordered) for name in ordered]
     return "\n".join(
         [INTRODUCTION, *sections, f"## Reasons\n\n| Reason | Status | Meaning |\n|---|---|---|\n{reasons}"]
     )
