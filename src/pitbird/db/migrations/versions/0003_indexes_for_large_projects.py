@@ -1,5 +1,6 @@
 """Indexes for large projects"""
 
+import sqlalchemy as sa
 from alembic import op
 
 revision = "0003"
@@ -22,3 +23,6 @@ def upgrade() -> None:
         batch_op.create_index(
             batch_op.f("ix_deliveries_project_id_state_key"), ["project_id", "state", "key"], unique=False
         )
+
+    with op.batch_alter_table("projects", schema=None) as batch_op:
+        batch_op.add_column(sa.Column("deleted_at", sa.Double(), nullable=True))
