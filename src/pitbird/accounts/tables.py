@@ -23,6 +23,8 @@ projects = Table(
     # Counted up under the row's lock, so their order is that of the commits.
     Column("revision", Key, nullable=False, default=0),
     Column("last_event", Key, nullable=False, default=0),
+    # Its row stays, for the audit log and until its history has been pruned.
+    Column("deleted_at", Time),
     UniqueConstraint("organisation_id", "folded_name"),
 )
 
