@@ -25,7 +25,7 @@ DAY = 86400
         ("invalid invalid ok invalid", []),
         ("invalid invalid invalid ok", ["unknown resolved"]),
         ("credentials account_held account_held account_held credentials", ["credentials open"]),
-        ("account_held account_held account_held account_held", []),
+        ("account_held account_held account_held account_held", ["credentials open"]),
     ],
 )
 def test_results_open_and_resolve_alerts(world, reasons, alerts):

@@ -35,6 +35,7 @@ def sound(
 ) -> None:
     """For stored states, each with its last result. `lasting` are a monitor's causes which that result cannot end."""
     wanted = [(state, seen, [*causes_raised(state, seen)]) for state, seen in judged]
+    _tell_of_a_silent_hold(tx, scope, wanted)
     wanted = [(state, seen, causes) for state, seen, causes in wanted if causes or state.alerting]
     monitors = store.resources_of(tx, scope, (state.monitor for state, _, _ in wanted))
     dependencies = dependencies_of(tx, scope, monitors.values())
@@ -49,6 +50,8 @@ def sound(
             ended[over, seen.reason.status].append(monitor.id)
         if state.in_maintenance:
             causes = []
+        elif Cause.CREDENTIALS in causes:
+            pass  # It cannot wait for a dependency's word: the password is not tried again, so no result repeats it.
         elif causes and (held := hold(state, dependencies[state.monitor], tx.now, is_news=not before >= {*causes})):
             looks |= held.looks
             hushed += [] if held.looks else [monitor.id]
@@ -64,6 +67,15 @@ def sound(
     alerts.report(tx, scope, troubles)
     tx.execute_many(store.UPDATE_ONE, changed)
     store.ask_for_looks(tx, looks)
+
+
+def _tell_of_a_silent_hold(tx: Tx, scope: Scope, wanted: Sequence[tuple[State, Observation, list[Cause]]]) -> None:
+    """A password that was rejected in a test, or during maintenance, holds its flows with no alert to say so."""
+    held = [causes for state, seen, causes in wanted if seen.reason is Reason.ACCOUNT_HELD and not state.in_maintenance]
+    if held and not any(Cause.CREDENTIALS in causes for _, _, causes in wanted):
+        told = scope.select(monitor_states).where(monitor_states.c.alerting.contains(Cause.CREDENTIALS))
+        if not tx.first(told.limit(1)):
+            held[0].append(Cause.CREDENTIALS)
 
 
 def mind_the_network(tx: Tx, scope: Scope, results: Sequence[tuple[State, Observation]]) -> None:

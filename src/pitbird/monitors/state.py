@@ -15,7 +15,9 @@ CATCH_UP_S = 10.0
 """How long an agent has, after a late result, to hand in the newer ones."""
 
 _LATE_AFTER_S, _AHEAD_AT_MOST_S = 15.0, 5.0
-_RETRY_OFFLINE_AFTER_S = 30.0
+_RETRY_OFFLINE_AFTER_S, _RETRY_FLOW_AFTER_S = 30.0, 300.0
+# A held flow types no password, and one that is late has waited behind others that share its one-time codes.
+_NOT_TRIED = frozenset({Reason.CREDENTIALS, Reason.ACCOUNT_HELD, Reason.LATE})
 _WITH_AN_ALERT_OF_THEIR_OWN = frozenset({Reason.CERT_EXPIRING, Reason.DRIFT})
 
 
@@ -233,6 +235,8 @@ def _counted(state: State, reason: Reason) -> State:
 def _retry_at(state: State, seen: Observation) -> float | None:
     if seen.reason is Reason.OFFLINE:
         wait = _RETRY_OFFLINE_AFTER_S
+    elif seen.reason in _NOT_TRIED and state.type == "flow" and state.every:
+        wait = _RETRY_FLOW_AFTER_S
     elif seen.reason.status is Status.DOWN and not state.is_down:
         wait = RETRY_AFTER_S
     else:
