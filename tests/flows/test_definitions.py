@@ -89,5 +89,5 @@ def test_a_manifest_without_flows_loads_nothing_that_runs_them(site):
     command = [sys.executable, "-X", "importtime", "-m", "pitbird", "check"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "pitbird.checks.engine" in imports
-    for module in ("playwright", "filelock", "pyotp", "pitbird.drift.trace"):
+    for module in ("playwright", "filelock", "pitbird.drift.trace"):
         assert module not in imports

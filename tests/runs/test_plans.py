@@ -1,18 +1,20 @@
 """Plans, baselines and drift alerts as timelines. Each run's trace is made up, and is judged by the real comparison."""
 
 import pytest
+from sqlalchemy import select
 
 from pitbird.alerts.tables import alerts
 from pitbird.checks.flow.verdict import judge
 from pitbird.db.paging import PageRequest
 from pitbird.drift.baselines import Baseline
-from pitbird.drift.trace import Trace
+from pitbird.drift.trace import Element, Trace, Visit, digest
 from pitbird.errors import ConflictError, InputError, NotFoundError
 from pitbird.installation.settings import Settings
 from pitbird.monitors import baselines, plans, reports, running, service
 from pitbird.monitors.kind import MONITOR
 from pitbird.monitors.maintenance import MAINTENANCE
 from pitbird.monitors.running import HANDLER, RunRequest
+from pitbird.monitors.tables import monitor_states
 from pitbird.projects import editing, resources
 from pitbird.reasons import Failure, Reason
 from pitbird.runs import checking
@@ -279,3 +281,61 @@ def test_a_files_baseline_is_imported_only_if_its_version_is_higher(desk):
     assert offer(7, first) == "newer"
     assert desk.do(baselines.current) == {"shop": Baseline(version=7, trace=first)}
     assert (desk.run().baseline_version, desk.promote().version) == (7, 8)
+
+
+def signing_in(button, hosts=("app.test",)):
+    element = Element(role=digest("button"), name=digest(button), place=digest(""))
+    return {"visits": (Visit(number=(1,), documents=1, element=element),), "hosts": hosts}
+
+
+def behind_the_shop(desk, *names, met=SAME):
+    for name in names:
+        desk.create(name, depends_on=["shop"])
+    for name in ("shop", *names):
+        desk.run(met, name=name)
+        desk.do(plans.promote, name, None)
+
+
+def test_a_dependencys_drift_is_one_alert_and_one_acceptance_that_leaves_an_apps_own_drift(desk):
+    behind_the_shop(desk, "same", "not-run", "own", met=signing_in("Sign in"))
+    for name in ("shop", "same"):
+        desk.run(signing_in("Log in"), name=name)
+    assert desk.alerts == [("drift", "critical", "open")]
+    desk.run(signing_in("Log in", ELSEWHERE["hosts"]), name="own")
+    assert desk.do(plans.accept, "shop", plans.Promotion(others_too=True)).others == ["not-run", "own", "same"]
+    assert desk.alerts == [("drift", "critical", "resolved"), ("drift", "critical", "open")]
+    assert [desk.do(plans.show, desk.settings, name).status for name in ("same", "own")] == ["up", "degraded"]
+    assert desk.run(signing_in("Log in"), name="not-run").drift.severity == 0
+    assert desk.do(plans.accept, "shop", plans.Promotion(others_too=True)).others == []
+
+
+def test_others_with_no_baseline_get_their_own_last_run_if_it_met_the_same(desk):
+    for name, button in (("alike", "Sign in"), ("unlike", "Buy")):
+        desk.create(name)
+        desk.run(signing_in(button), name=name)
+    desk.run(signing_in("Sign in"))
+    assert desk.do(plans.accept, "shop", plans.Promotion(others_too=True)).others == ["alike"]
+
+
+def test_a_rejected_password_alerts_without_waiting_for_a_dependency_and_the_held_add_nothing(desk):
+    behind_the_shop(desk, "app")
+    desk.run(failure=Failure(Reason.CREDENTIALS, "rejected"), name="app")
+    for name in ("shop", "app"):
+        desk.run(failure=Failure(Reason.ACCOUNT_HELD, "held"), name=name)
+    assert desk.alerts == [("credentials", "critical", "open")]
+
+
+def test_a_hold_that_no_monitor_began_is_told_once(desk):
+    behind_the_shop(desk, "app")
+    for name in ("app", "shop", "app"):
+        desk.run(failure=Failure(Reason.ACCOUNT_HELD, "held"), name=name)
+    assert desk.alerts == [("credentials", "critical", "open")]
+    desk.run(name="app")
+    assert desk.alerts == [("credentials", "critical", "resolved")]
+
+
+@pytest.mark.parametrize("reason", [Reason.CREDENTIALS, Reason.ACCOUNT_HELD, Reason.LATE])
+def test_a_flow_that_was_held_or_late_does_not_wait_out_its_interval(desk, reason):
+    run = desk.run(failure=Failure(reason, "not tried"))
+    look_at = desk.do(lambda tx, _: tx.scalar(select(monitor_states.c.look_at)))
+    assert look_at == pytest.approx(desk.clock.now + 300, abs=10), run.message

@@ -140,6 +140,8 @@ const REJECTION = new RegExp(
   ),
   "giu",
 );
+const CODE = "(?:code|(?<![a-z])t?otp|código|codice|код|コード|验证码|驗證碼)";
+const WRONG_CODE = new RegExp(anyOf(`${CODE}.{0,40}?${WRONG}`, `${WRONG}[^.!]{0,50}?${CODE}`), "giu");
 const OUTAGE = new RegExp(
   anyOf(
     "unavailable|unreachable|maintenance|timed? ?out|went wrong|not (?:available|reachable|responding)",
@@ -149,11 +151,12 @@ const OUTAGE = new RegExp(
   "gi",
 );
 
-/** How often the page speaks of a wrong password, and of an outage. Its text stays here. */
+/** How often the page speaks of a wrong password or code, and of an outage. Its text stays here. */
 function wording() {
   const lines = (document.body ? textOf(document.body) : "").split(/ {2,}/).map(tidy);
   const count = (pattern) => lines.reduce((sum, line) => sum + (line.match(pattern)?.length ?? 0), 0);
-  return { rejections: count(REJECTION), outages: count(OUTAGE), length: lines.join("").length };
+  const [rejections, wrong_codes, outages] = [REJECTION, WRONG_CODE, OUTAGE].map(count);
+  return { rejections, wrong_codes, outages, length: lines.join("").length };
 }
 
 const hasText = (element) => /\S/.test(textOf(element));

@@ -40,6 +40,7 @@ class Match:
 @dataclass(frozen=True, slots=True)
 class Wording:
     rejections: int = 0
+    wrong_codes: int = 0
     outages: int = 0
     length: int = 0
 
@@ -79,7 +80,7 @@ class View:
 
     def wording(self) -> Wording:
         said = [wording for frame in self.own if (wording := self.answers[frame]["wording"])]
-        return Wording(*(sum(one[key] for one in said) for key in ("rejections", "outages", "length")))
+        return Wording(*(sum(one[key] for one in said) for key in ("rejections", "wrong_codes", "outages", "length")))
 
     def page(self, around: Frame | None = None) -> Page | None:
         """The structure of the page that holds this frame, or of the newest."""

@@ -6,6 +6,7 @@ from pitbird.cli.remote.definitions import Field
 from pitbird.cli.remote.fields import CHECK, CRON, NOTIFY, TIMEZONE
 from pitbird.cli.remote.history import REPORTS
 from pitbird.cli.remote.ids import route_to
+from pitbird.cli.remote.pausing import pausing
 from pitbird.cli.remote.repairs import repairing
 from pitbird.cli.remote.tables import Column, moment
 from pitbird.cli.remote.verbs import (
@@ -67,12 +68,15 @@ _BASELINES = (
     "Promote a flow's run to be its baseline.",
     MONITOR.id,
     click.Option(["--run", "run_id"], metavar="ID", help="If not the last that finished."),
+    click.Option(["--others-too"], is_flag=True, help="Accept the same change for flows that take the same steps."),
 )
-def _baseline(as_json: bool, id: str, run_id: str | None) -> int:
+def _baseline(as_json: bool, id: str, run_id: str | None, others_too: bool) -> int:
+    body = {"run_id": run_id} | ({"others_too": True} if others_too else {})  # An older server refuses the key.
     with connect() as server:
         route = route_to("canary-plans/{}/baseline", id)
-        made = server.post(route, {"run_id": run_id}, check="`pitbird monitors baselines`")
-    return answer(as_json, made, f"{made['run_id']} is now baseline {made['version']} of {id}.")
+        made = server.post(route, body, check="`pitbird monitors baselines`")
+    others = f" Others with a new baseline: {', '.join(made['others']) or 'none'}." if others_too else ""
+    return answer(as_json, made, f"{made['run_id']} is now baseline {made['version']} of {id}.{others}")
 
 
 command = resource_group(
@@ -80,8 +84,8 @@ command = resource_group(
     "Manage monitors, and report on their history.",
     running(MONITOR),
     repairing(MONITOR),
-    action(MONITOR, "pause", "Stop a monitor's checks, and resolve its alerts.", "Paused {id}."),
-    action(MONITOR, "resume", "Start a paused monitor again.", "Resumed {id}."),
+    pausing(MONITOR, "pause", "Stop monitors' checks, and resolve their alerts.", "Paused"),
+    pausing(MONITOR, "resume", "Start paused monitors again.", "Resumed"),
     *REPORTS,
     _baseline,
     listing("baselines", "List a flow's baselines.", "canary-plans/{}/baselines", _BASELINES, MONITOR.id),

@@ -141,10 +141,15 @@ def _difference(old: Counts, new: Counts) -> str:
     return ", ".join(said) or "the type, order or place of a control"
 
 
-def _slower(baseline: Trace, run: Trace) -> Iterator[str]:
+def is_slower(baseline: Trace, run: Trace) -> bool:
     was, now = baseline.waited_ms, run.waited_ms
-    if run.passed and now > was * SLOWER_BY_FACTOR and now - was >= SLOWER_BY_MS:
-        yield f"the app took {format_duration(now / 1000)}, against {format_duration(was / 1000)} in the baseline"
+    return run.passed and now > was * SLOWER_BY_FACTOR and now - was >= SLOWER_BY_MS
+
+
+def _slower(baseline: Trace, run: Trace) -> Iterator[str]:
+    if is_slower(baseline, run):
+        was, now = (format_duration(trace.waited_ms / 1000) for trace in (baseline, run))
+        yield f"the app took {now}, against {was} in the baseline"
 
 
 def _with_fields(counts: Counts, adjective: str) -> str:

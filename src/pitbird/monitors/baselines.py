@@ -1,6 +1,6 @@
 """A canary plan's baselines. Every version is kept, and the highest is the one that runs are compared with."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 from sqlalchemy import ColumnElement, func, select
@@ -28,7 +28,7 @@ Standing = Literal["newer", "same", "superseded"]
 class BaselineView(View):
     version: int
     run_id: str | None
-    """Null if it came from a file."""
+    """Null if it came from a file, or was carried over from another plan."""
     promoted_at: Moment
     promoted_by: str
 
@@ -67,8 +67,20 @@ def versions(tx: Tx, scope: Scope, plan: Resource, wanted: PageRequest) -> Page[
     return Page(items=[BaselineView.model_validate(row) for row in rows], next=cursor)
 
 
-def add(tx: Tx, scope: Scope, new: Sequence[tuple[Resource, Baseline]], run_id: str | None = None) -> None:
-    """Each must have a higher version than its plan has had."""
+def before(tx: Tx, scope: Scope, plan: Resource, version: int) -> Baseline | None:
+    earlier = scope.select(baselines).where(baselines.c.monitor == plan.key, baselines.c.version < version)
+    row = tx.first(earlier.order_by(baselines.c.version.desc()).limit(1))
+    return baseline_of(row) if row else None
+
+
+def add(
+    tx: Tx,
+    scope: Scope,
+    new: Sequence[tuple[Resource, Baseline]],
+    run_id: str | None = None,
+    still_drifting: Collection[int] = (),
+) -> None:
+    """Each must have a higher version than its plan has had. It ends the plan's drift, unless its key says not."""
     rows = [{"monitor": plan.key, "version": one.version, "trace": pack(one.trace)} for plan, one in new]
     tx.execute_many(
         scope.insert(baselines).values(run_id=run_id, promoted_at=tx.now, promoted_by=scope.actor.name), rows
@@ -76,7 +88,7 @@ def add(tx: Tx, scope: Scope, new: Sequence[tuple[Resource, Baseline]], run_id: 
     entries = [("baseline.promoted", plan.id, {"version": one.version, "run": run_id}) for plan, one in new]
     audit.record_many(tx, scope, entries)
     emit(tx, scope, [BaselinePromoted(monitor=plan.id, version=one.version) for plan, one in new])
-    plans_drift.accept(tx, scope, [plan for plan, _ in new])
+    plans_drift.accept(tx, scope, [plan for plan, _ in new if plan.key not in still_drifting])
 
 
 def current(tx: Tx, scope: Scope) -> dict[str, Baseline]:

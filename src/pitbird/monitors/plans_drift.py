@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pitbird.accounts.scope import Scope
 from pitbird.alerts import service as alerts
+from pitbird.alerts.store import unresolved
 from pitbird.alerts.subjects import subject_of
 from pitbird.alerts.troubles import Cause, Trouble
 from pitbird.db.database import Tx
@@ -12,7 +13,8 @@ from pitbird.monitors import store
 from pitbird.monitors.service import silenced, statuses
 from pitbird.monitors.state import State, Step, Turn
 from pitbird.notify.message import Severity
-from pitbird.projects.kinds import Resource
+from pitbird.projects import resources
+from pitbird.projects.kinds import Resource, listed
 from pitbird.reasons import Reason, Status
 
 _SEVERITIES: dict[Level, Severity] = {Level.WARNING: "warning", Level.CRITICAL: "critical"}
@@ -27,6 +29,15 @@ def sound(tx: Tx, scope: Scope, plan: Resource, drift: Drift | None, at: float) 
         findings = "; ".join(finding.message for finding in drift.findings)
         message = f"it works, but has drifted (severity {drift.severity}, {drift.level}): {findings}"
         trouble = Trouble(subject_of(plan), Cause.DRIFT, _SEVERITIES[drift.level], Status.DEGRADED, message, at, at=at)
+        needed = listed(plan.definition.get("depends_on"))
+        alerting = unresolved(tx, scope, "monitor", [plan.id, *needed])
+        told = {alert.subject.id: alert.message for alert in alerting if alert.cause == Cause.DRIFT}
+        if plan.id not in told:
+            if message in told.values():
+                return
+            # If the change is a dependency's, its alert will speak for the other plans that need it.
+            untold = resources.find(tx, scope, "monitor", set(needed) - told.keys()).values()
+            store.ask_for_looks(tx, {one.key: tx.now for one in untold if one.definition.get("flow")})
         alerts.report(tx, scope, [trouble])
 
 

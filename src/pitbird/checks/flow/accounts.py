@@ -14,7 +14,8 @@ from pitbird.reasons import Failure, Reason
 from pitbird.units import format_duration
 
 HELD_FOR_S = 6 * 3600
-_HOLDS = "accounts"
+_STRIKE_LASTS_S = 2 * HELD_FOR_S
+_HOLDS, _STRIKES = "accounts", "strikes"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,8 @@ class Account:
     realms: tuple[str, ...]
     """Flows share an account if they have the user and any of these in common: the origin, or the password's source."""
     memory: Memory = USERS_OWN
+    noun: str = "password"
+    """A seed of one-time codes is held as a password is."""
 
     @property
     def _keys(self) -> list[str]:
@@ -39,13 +42,26 @@ class Account:
         for hold in found:
             if hold["password"] == self._slow_hash(hold["salt"]):
                 left = format_duration(max(1, (hold["until"] - now) // 60) * 60)
-                raise Failure(Reason.ACCOUNT_HELD, f"this password was rejected before. {self.how_it_ends(left)}")
+                raise Failure(Reason.ACCOUNT_HELD, f"this {self.noun} was rejected before. {self.how_it_ends(left)}")
 
     def hold(self, now: float) -> None:
         salt = os.urandom(16).hex()
         hold = {"until": now + HELD_FOR_S, "salt": salt, "password": self._slow_hash(salt)}
         with self.memory.remembered(_HOLDS, now) as holds:
             holds.update({f"{key}.{salt}": hold for key in self._keys})
+
+    def strike(self, now: float) -> bool:
+        """Holds it at the second rejection in a row. One code may have been used elsewhere, or have come too late."""
+        with self.memory.remembered(_STRIKES, now) as strikes:
+            is_second = self._keys[0] in strikes
+            strikes[self._keys[0]] = {"until": now + _STRIKE_LASTS_S}
+        if is_second:
+            self.hold(now)
+        return is_second
+
+    def forgive(self, now: float) -> None:
+        with self.memory.remembered(_STRIKES, now) as strikes:
+            strikes.pop(self._keys[0], None)
 
     def how_it_ends(self, left: str = format_duration(HELD_FOR_S)) -> str:
         if isinstance(self.memory, CodesOnly):

@@ -117,6 +117,7 @@ class Finder:
             raise self.traffic.unreachable
         if self.watch.has_settled(_UNKNOWN_PAGE):
             await self._stop_if_rejected(view)
+            await self._stop_if_code_is_rejected(step, view)
         page = view.page()
         is_inert = not page or not (page.counts.fields or page.counts.buttons)
         if (
@@ -130,6 +131,17 @@ class Finder:
         if self.signin.account and self.signin.is_rejected(view):
             await asyncio.to_thread(self.signin.account.hold, time.time())
             raise Failure(Reason.CREDENTIALS, f"the password was rejected. {self.signin.account.how_it_ends()}")
+
+    async def _stop_if_code_is_rejected(self, step: Step, view: View) -> None:
+        # A flow that is no login may be testing just that, and be waiting for the next step's element.
+        if not (seed := self.signin.seed) or not self.plan.is_login or not self.signin.is_code_rejected(view):
+            return
+        if await asyncio.to_thread(seed.strike, time.time()):
+            message = (
+                f"two one-time codes in a row were rejected, so check the seed and the clock. {seed.how_it_ends()}"
+            )
+            raise Failure(Reason.CREDENTIALS, message)
+        raise Failure(Reason.STEP if step.number else Reason.OUTCOME, "the one-time code was rejected")
 
 
 def _first(step: Step) -> Step:

@@ -77,7 +77,8 @@ class Hands:
             raise Failure(Reason.SECRET_WITHHELD, f"${{{min(names)}}} is typed only into a password field")
         with self.clock.stopped():
             if account := self.signin.note_typing(step, match, view):
-                await self.turns.enter_async_context(account.turn())
+                if not step.seed:
+                    await self.turns.enter_async_context(account.turn())
                 await asyncio.to_thread(account.require_usable, time.time())
             value = await fresh_code(step.seed, self.signin.memory) if step.seed else step.value
         if match.is_password or step.seed:

@@ -182,12 +182,17 @@ def _fits(pattern: str, text: str) -> bool:
 
 def definition_of(flow: Flow) -> str:
     """Without typed values, which a hash would not hide, or the origin, so that one baseline serves staging too."""
-
-    def outline(step: FlowStep) -> Any:
-        if step.optional:
-            return [outline(inner) for inner in step.optional]
-        return step.model_dump(exclude_defaults=True, exclude=_TYPED)
-
     path = re.sub(r"^\w+://[^/?#]*", "", flow.url.strip())
     outcomes = [outcome.model_dump(exclude_defaults=True) for outcome in flow.outcomes]
-    return digest(json.dumps([path, [outline(step) for step in flow.steps], outcomes], sort_keys=True))
+    return digest(json.dumps([path, [_outline(step) for step in flow.steps], outcomes], sort_keys=True))
+
+
+def outlines_of(flow: Flow) -> list[str]:
+    """Equal for steps that differ only in what they type."""
+    return [json.dumps(_outline(step), sort_keys=True) for step in flow.steps]
+
+
+def _outline(step: FlowStep) -> Any:
+    if step.optional:
+        return [_outline(inner) for inner in step.optional]
+    return step.model_dump(exclude_defaults=True, exclude=_TYPED)

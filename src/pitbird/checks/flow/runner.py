@@ -1,6 +1,7 @@
 """Takes a flow's steps in order, within its deadline."""
 
 import asyncio
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -66,6 +67,9 @@ class Runner:
                     await asyncio.wait_for(self.tabs.open(), _OPENS_WITHIN_S)
                 await self.tabs.go_to(self._plan.url.text + self._plan.url.fragment)
                 await self._take_all((*self._plan.steps, self._plan.outcomes))
+                if self._signin.seed:
+                    with self.clock.stopped():
+                        await asyncio.to_thread(self._signin.seed.forgive, time.time())
         except TimeoutError:
             failure = self._stopped_by(self._out_of_time())
         except Failure as cause:

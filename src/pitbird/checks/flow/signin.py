@@ -36,6 +36,8 @@ class SignIn:
         self.memory = memory
         self.account: Account | None = None
         """Of the first password that the run types."""
+        self.seed: Account | None = None
+        """Of the last code that the run types."""
         self._form_has_changed = False
         """A changed form may fail with the right password, so what it says proves nothing."""
         self._plan, self._traffic, self._folder = plan, traffic, folder
@@ -64,16 +66,19 @@ class SignIn:
         return any(later.action in ("fill", "totp") for later in self._plan.steps if later.number > step.number)
 
     def note_typing(self, step: Step, match: Match, view: View) -> Account | None:
-        """The account, if this is its password."""
+        """The account, if this is its password or its code."""
         if step.seed:
             self._is_password_judged |= bool(self._challenge and self._challenge.is_submitted)
             self._challenge = Challenge(view.fields_of(match.frame), step.query)
-        elif match.is_password and not self.account:
+            user = self.account.user if self.account else self._user
+            self.seed = Account(user, step.seed.key, (f"codes of {match.origin}",), self.memory, "TOTP seed")
+            return self.seed
+        if match.is_password and not self.account:
             source = [f"{self._folder} {step.secret_names}"] if step.secret_names else []
             self.account = Account(self._user, step.value, (match.origin, *source), self.memory)
             self._challenge = Challenge(view.fields_of(match.frame))
             return self.account
-        elif step.action == "fill":
+        if step.action == "fill":
             self._user = step.value
         return None
 
@@ -121,8 +126,7 @@ class SignIn:
         if not self.account or not challenge or not challenge.is_submitted or self._is_password_judged:
             return False
         submissions = self._submissions(self.account.password)
-        answers = [*submissions, *(one for one in self._traffic.since_action if one.is_page)]
-        if not submissions or not all(one.status and one.status < 500 and one.status not in _UNREAD for one in answers):
+        if not self._were_read(submissions):
             return False
         if self._plan.rejected and evidence(self._plan.rejected, view):
             return True
@@ -135,6 +139,22 @@ class SignIn:
             return False
         refused = any(one.status == 401 and (asks_again or one.is_page) for one in submissions)
         return refused or wording.rejections > challenge.wording.rejections
+
+    def is_code_rejected(self, view: View) -> bool:
+        """The server must have answered, and the page must ask again and newly say that the code is wrong."""
+        challenge = self._challenge
+        if not challenge or not challenge.code_field or not challenge.is_submitted or not self.still_asks(view):
+            return False
+        if not self._were_read([one for one in self._traffic.since_action if one.is_submission and one.is_own]):
+            return False
+        wording = view.wording()
+        return wording.wrong_codes > challenge.wording.wrong_codes and wording.outages <= challenge.wording.outages
+
+    def _were_read(self, submissions: list[Exchange]) -> bool:
+        answers = [*submissions, *(one for one in self._traffic.since_action if one.is_page)]
+        return bool(submissions) and all(
+            one.status and one.status < 500 and one.status not in _UNREAD for one in answers
+        )
 
     def _submissions(self, password: str) -> list[Exchange]:
         """The requests that carried the password or, if the page encrypts it, all that the app posted."""

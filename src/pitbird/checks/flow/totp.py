@@ -7,6 +7,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 _ALGORITHMS = ("sha1", "sha256", "sha512")
 _SHORTEST_KEY = 5
+# What comes along from a web page or a PDF: soft hyphens, marks of no width or of direction, and a byte order mark.
+_UNSEEN = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,18 +20,20 @@ class Seed:
     algorithm: str = "sha1"
 
     def code(self, counter: int) -> str:
-        import hashlib
+        from cryptography.hazmat.primitives import hashes
+        from cryptography.hazmat.primitives.twofactor.hotp import HOTP
 
-        import pyotp
-
-        return pyotp.HOTP(self.key, digits=self.digits, digest=getattr(hashlib, self.algorithm)).at(counter)
+        # The provider chose the length, and many choose 80 bits.
+        algorithm = getattr(hashes, self.algorithm.upper())()
+        return HOTP(_decoded(self.key), self.digits, algorithm, enforce_key_length=False).generate(counter).decode()
 
 
 def parse_seed(text: str) -> Seed:
     """Raises ValueError with a sentence that never repeats the seed."""
-    if not text.strip().lower().startswith("otpauth"):
+    text = _UNSEEN.sub("", text).strip()
+    if not text.lower().startswith("otpauth"):
         return Seed(_canonical(text))
-    uri = urlsplit(text.strip())
+    uri = urlsplit(text)
     if uri.scheme != "otpauth" or uri.netloc.lower() != "totp":
         raise ValueError("expected a URI that starts with otpauth://totp/")
     given = {name.lower(): value for name, value in parse_qsl(uri.query.replace("&amp;", "&"))}
@@ -41,9 +45,12 @@ def parse_seed(text: str) -> Seed:
 
 
 def _canonical(text: str) -> str:
-    letters = re.sub(r"[\s=-]", "", text).upper()
+    letters = re.sub(r"[\s=\u2010-\u2015-]", "", text).upper()
     if not re.fullmatch("[A-Z2-7]*", letters) or len(letters) * 5 // 8 < _SHORTEST_KEY:
         raise ValueError("expected a TOTP seed: 8 or more of the base32 letters A-Z and 2-7, or an otpauth:// URI")
-    # Authenticator apps drop the bits of a last, incomplete byte, whatever the length.
-    key = b32decode(letters + "A" * (-len(letters) % 8))[: len(letters) * 5 // 8]
-    return b32encode(key).decode().rstrip("=")
+    return b32encode(_decoded(letters)).decode().rstrip("=")
+
+
+def _decoded(letters: str) -> bytes:
+    """Authenticator apps drop the bits of a last, incomplete byte, whatever the length."""
+    return b32decode(letters + "A" * (-len(letters) % 8))[: len(letters) * 5 // 8]

@@ -1,0 +1,56 @@
+"""examples/logins.yaml, against a provider that locks its account."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from pitbird.checks.flow.accounts import forget_rejections
+from tests.flows.provider import FIELDS, LOCKS_AFTER, Provider
+from tests.flows.rig import PASSWORD, SEES_DASHBOARD, click
+
+EXAMPLE = (Path(__file__).parents[2] / "examples/logins.yaml").read_text()
+
+
+@pytest.fixture
+def provider(site):
+    return Provider(site, period=1)
+
+
+def test_one_run_accepts_the_providers_change_for_every_login_of_the_example(provider, make_site, pitbird):
+    manifest = EXAMPLE.replace("https://sso.corp.example", provider.site.url).replace("  chat:", "  # chat:")
+    apps = {name: provider.protect(make_site()) for name in ("portal", "wiki", "crm")}
+    for name, app in apps.items():
+        manifest = manifest.replace(f"https://{name}.corp.example", app.url)
+    Path("pitbird.yaml").write_text(manifest)
+    Path(".env").write_text(f"SSO_PASSWORD={PASSWORD}\nSSO_SEED={provider.seed_uri}\n")
+    assert pitbird("baseline").code == 0
+
+    provider.fields, provider.button = FIELDS + "<label><input type=checkbox>Stay</label>", "<button>Log in</button>"
+    apps["crm"].serve("/home", "<main><h1>Welcome</h1><input aria-label=Search></main>")
+    assert json.loads(pitbird("baseline", "portal", "--others-too", "--json").out)["others"] == ["crm", "wiki"]
+    wiki, crm = json.loads(pitbird("check", "wiki", "crm", "--json").out)["results"]
+    assert wiki["drift"]["findings"] == []
+    assert [finding["message"][:33] for finding in crm["drift"]["findings"]] == ["the last page's structure changed"]
+    assert provider.bad_tries == 0
+
+
+def test_a_wrong_seed_is_held_at_its_second_code_and_a_success_in_between_forgives(provider, make_site, flows):
+    steps = [
+        {"fill": {"label": "Password", "value": "${LOGIN_PASSWORD}"}},
+        click("Sign in"),
+        {"totp": {"label": "Code", "secret": "${SEED}"}},
+        click("Verify"),
+    ]
+    flow = {"url": provider.protect(make_site()).url, "kind": "login", "origins": [provider.site.url], "steps": steps}
+    flow["outcomes"] = [SEES_DASHBOARD | {"name": "Welcome"}]
+    right, wrong = provider.seed_uri, provider.seed_uri.replace("JBSW", "AAAA")
+
+    def reasons(*seeds):
+        return [flows.run(flow, variables={"SEED": seed}).reason for seed in seeds]
+
+    assert reasons(wrong, right, wrong, wrong, wrong) == ["outcome", "ok", "outcome", "credentials", "account_held"]
+    assert provider.bad_tries == LOCKS_AFTER - 1
+    assert reasons(right) == ["ok"]
+    forget_rejections()
+    assert reasons(wrong) == ["outcome"]
