@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from cryptography.x509 import Certificate as X509
     from cryptography.x509 import Name
 
-UNUSABLE_CA_FILE = "the CA file (`ca_file` or SSL_CERT_FILE) is missing, or holds no usable PEM certificate"
+WHAT_PEM_IS = "PEM is plain text with its line breaks as issued, and neither DER nor UTF-16"
+UNUSABLE_CA_FILE = f"the CA file (`ca_file` or SSL_CERT_FILE) is missing, or holds no usable certificate; {WHAT_PEM_IS}"
 
 _DAY = 86400
 _SMALL_CA_FILE = 16_000
