@@ -28,6 +28,7 @@ from pitbird.pem import is_pem
 
 # The length stands apart: pydantic compiles Unicode's letters once for each counted repeat, which takes megabytes.
 ID_PATTERN, LONGEST_ID = r"^\w[\w.-]*$", 128
+NOT_UTF8 = "The body is not UTF-8 text."
 MAX_DEPTH = 64
 ALREADY_FILLED = ContextVar("already_filled", default=False)
 """Set while filled-in values are validated: a `${` in them is just text."""
@@ -149,7 +150,9 @@ def is_deeper_than(data: Any, depth: int) -> bool:
 def parse_json(body: bytes) -> Any:
     """Python's own parser lets through NaN and half a surrogate pair, which nothing can store."""
     try:
-        data = from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
+        data = from_json(body.decode("utf-8-sig"), allow_inf_nan=False)
+    except UnicodeDecodeError:
+        raise InputError(NOT_UTF8, code="invalid") from None
     except ValueError as error:
         raise InputError(f"The body is not valid JSON: {error}.", code="invalid") from None
     if is_deeper_than(data, MAX_DEPTH):

@@ -12,12 +12,15 @@ JSON = {"Content-Type": "application/json"}
     [
         (b'{"value": "' + b"x" * 2_100_000 + b'"}', 413, "too_large"),
         (b'{"value": ' + b"[" * 70 + b"]" * 70 + b"}", 422, "nested more than 64"),
-        (b"[" * 100_000, 400, "bad_request"),
+        (b"[" * 100_000, 400, "nested more than 64"),
+        (json.dumps(dict.fromkeys(range(1001))), 422, "more than 1,000 keys"),
+        ('{"value": "é"}'.encode("cp1252"), 400, "not UTF-8"),
+        ('{"value": "é"}'.encode("utf-16"), 422, "not UTF-8"),
         (b'{"value": NaN}', 422, "not valid JSON"),
         (b'{"value": "\\ud800"}', 422, "not valid JSON"),
         (b"{'value': 1}", 422, "JSON"),
     ],
-    ids=["large", "deep", "bottomless", "nan", "surrogate", "not-json"],
+    ids=["large", "deep", "bottomless", "wide", "cp1252", "utf-16", "nan", "surrogate", "not-json"],
 )
 def test_a_body_past_a_limit_is_refused_in_the_one_error_shape(api, body, status, cause):
     response = api.post("/api/variables", content=body, headers=JSON)

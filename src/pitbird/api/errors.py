@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pitbird import errors
 from pitbird.db.views import View
+from pitbird.fields import MAX_DEPTH, NOT_UTF8
 from pitbird.projects.editing import NO_JSON_OBJECT
 from pitbird.projects.problems import Problem, ProblemsError, StaleError
 
@@ -30,6 +31,11 @@ _STATUSES = {
 }
 _CODES = {404: "not_found", 405: "method_not_allowed"}
 _NO_ROUTE = "There is no such route. /api/openapi.json lists them."
+# FastAPI says of each only that there was an error.
+_UNREADABLE: dict[type, str] = {
+    RecursionError: f"The body is nested more than {MAX_DEPTH} deep.",
+    UnicodeDecodeError: NOT_UTF8,
+}
 
 
 class ProblemView(View):
@@ -112,7 +118,7 @@ def answer_errors(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def refused(_: Request, error: HTTPException) -> JSONResponse:
         code = _CODES.get(error.status_code, "bad_request")
-        message = _NO_ROUTE if error.status_code == 404 else error.detail
+        message = _NO_ROUTE if error.status_code == 404 else _UNREADABLE.get(type(error.__cause__), error.detail)
         return error_response(error.status_code, code, message, dict(error.headers or {}))
 
     @app.exception_handler(ClientDisconnect)

@@ -1,4 +1,4 @@
-"""Limits on a request's nesting and on a caller's rate. Its size is limited by the application."""
+"""Limits on a body's shape and on a caller's rate. Its size is limited by the application."""
 
 import time
 
@@ -7,8 +7,11 @@ from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 
-from pitbird.errors import TooManyError
+from pitbird.errors import InputError, TooManyError
 from pitbird.fields import parse_json
+
+_MOST_KEYS = 1000
+"""No body has more at its top, and each unknown one would cost an error of its own."""
 
 
 class Rates:
@@ -27,10 +30,8 @@ def spend(request: Request, caller: str | None = None) -> None:
 
 
 async def check_body(request: Request) -> None:
-    takes_body = request.scope["route"].body_field
-    if (
-        takes_body
-        and "json" in request.headers.get("content-type", "").lower().partition(";")[0]
-        and (body := await request.body())
-    ):
-        parse_json(body)
+    is_json = "json" in request.headers.get("content-type", "").lower().partition(";")[0]
+    if request.scope["route"].body_field and is_json and (body := await request.body()):
+        data = parse_json(body)
+        if isinstance(data, dict) and len(data) > _MOST_KEYS:
+            raise InputError(f"The body has more than {_MOST_KEYS:,} keys.", code="invalid")
