@@ -94,6 +94,8 @@ ROUTES = [
     viewer("GET /api/projects", shows="{project}"),
     admin("POST /api/projects", {"name": "{unique}"}, signed_in=True),
     admin("PATCH /api/projects/{project}", {"name": "renamed"}),
+    # It is the tenant's first. tests/manifests/test_closing.py deletes another.
+    Route("owner", "DELETE /api/projects/{project}", signed_in=True, answers=409),
     viewer("GET /api/members", shows="{member}"),
     admin("PATCH /api/members/{member}", {"role": "editor"}, signed_in=True),
     admin("PUT /api/members/{member}/project-role", {"role": "editor"}, signed_in=True),
@@ -190,6 +192,7 @@ ROUTES = [
     editor("POST /api/sre/incidents/{sre_incident}/ask", {"question": "Why?"}, answers=409),
     editor("POST /api/sre/incidents/{sre_incident}/brief", {}),
     *resource("connector"),
+    editor("POST /api/sre/connectors/{connector}/test"),
     *resource("service"),
     viewer("GET /api/sre/services/{service}/health"),
     viewer("GET /api/sre/services/{service}/dependencies"),

@@ -45,6 +45,25 @@ def test_a_refused_address_and_an_error_leave_gaps_that_hold_no_secret(stage, ap
     assert (refused.seen, first(report)) == ([], ("deploy", stage.deploy))
 
 
+def test_a_trial_tells_what_each_query_gives_and_holds_no_secret(api, cli, site):
+    series = {"metric": {"pool": "the-written-key"}, "values": [[995, "0.97"], [1000, "0.99"]]}
+
+    def answer(result):
+        return json.dumps({"status": "success", "data": {"result": result}})
+
+    site.serve("/api/v1/query", answer([1000, "1000"]))
+    site.route("/api/v1/query_range", lambda asked: asked.reply(answer([series] if "used" in asked.path else [])))
+    queries = {"pool": {"query": "used", "above": 0.95}, "typo": "usde"}
+    prometheus = {"url": site.url, "auth": {"bearer": "the-written-key"}}
+    api.ok("POST", "/api/sre/connectors", {"id": "p", "prometheus": prometheus, "queries": queries})
+    found = 'p/pool{pool="***"} was 0.98, which is above its limit of 0.95.\n'
+    tried = cli("connectors", "test", "p", env=api.env)
+    assert (tried.code, tried.out) == (1, f"No evidence from p/typo: it has no data for the present.\n{found}")
+    api.ok("PATCH", "/api/sre/connectors/p", {"queries": {"typo": None}})
+    tried = cli("connectors", "test", "p", env=api.env)
+    assert (tried.code, tried.out) == (0, found)
+
+
 def test_an_investigation_outlives_the_server_that_began_it(make_server, site, make_site):
     server, prometheus = make_server(), make_site()
     stage = Stage(server.client())

@@ -50,6 +50,7 @@ PAGES = [
     viewer("/alerts/{alert}"),
     *(viewer(path) for path in ("/incidents", "/incidents/{sre_incident}", "/services", "/services/{service}")),
     viewer("/investigations/{investigation}"),
+    viewer("/connectors"),
     editor("/new/service", quotes=False),
     editor("/services/{service}/edit"),
     viewer("/repairs/{repair}"),
@@ -142,6 +143,8 @@ class Furnished(Tenant):
     def _add_services(self):
         texts = {"description": MARKUP, "owners": [MARKUP], "deploys": [MARKUP], "monitors": ["{monitor}"]}
         self.made["service"] = self._named("sre/services", depends_on=[self._named("sre/services", **texts)], **texts)
+        asked = {"prometheus": {"url": "{site}", "auth": {"bearer": SECRET}}, "queries": {"a": MARKUP}}
+        self.made["connector"] = self._named("sre/connectors", **asked)
         self.ok("POST", "/api/sre/incidents/{sre_incident}/comments", {"comment": MARKUP})
 
     def _add_status_page(self):

@@ -51,6 +51,7 @@ SECTIONS = {
         "incident": "See and resolve incidents: alerts that belong together.",
         "sre": "Find the cause of an incident: triage, investigate, ask and brief.",
         "service": "See services, their health and their dependencies.",
+        "connectors": "Manage and test the Prometheus servers that investigations ask.",
         "notifications": "Manage and test the channels that alerts go to.",
         "maintenance": "Plan times in which monitors raise no alert.",
         "requirements": "Manage requirements, and see which tests cover them.",

@@ -2,7 +2,8 @@
 
 import asyncio
 import math
-from collections.abc import Collection
+import time
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pitbird.accounts.scope import Scope
@@ -14,10 +15,13 @@ from pitbird.incidents.ties import distances
 from pitbird.installation.parts import Installation
 from pitbird.masking import Masker
 from pitbird.projects import resources
+from pitbird.projects.kinds import Resource
 from pitbird.projects.supplies import Supplies
 from pitbird.schema.connectors import Connector
+from pitbird.triage import citing
 from pitbird.triage.facts import Facts, Signal
 from pitbird.triage.signals import signal_of
+from pitbird.triage.views import ConnectorTrial
 
 _BEFORE_S, _AFTER_S, _POINTS = 1800, 600, 400
 _WITHIN_S, _MOST_SERIES, _LONGEST_GAP = 45, 5, 300
@@ -36,17 +40,42 @@ class _Ready(NamedTuple):
 
 
 async def listen(installation: Installation, scope: Scope, facts: Facts) -> Heard:
-    ready, gaps = await installation.db.read(_ready, scope)
+    ready, gaps = await installation.db.read(lambda tx: _ready(tx, scope, resources.active(tx, scope, "connector")))
     own = [service for id in facts.alerted if id in facts.monitors for service in facts.monitors[id].services]
     services = {*own, *distances(own, lambda id: facts.services[id].depends_on)}
-    http = installation.outlets.of(scope.organisation_name).http
-    heard = await asyncio.gather(*(_ask(one, Prometheus(one.call, http), facts, services) for one in ready))
+
+    async def ask(one: _Ready) -> Heard:
+        queries = one.connector.queries.items()
+        names = [name for name, query in queries if not query.services or services.intersection(query.services)]
+        return await _ask(one, _prometheus(installation, scope, one), names, facts.started, facts.now)
+
+    return _together(gaps, await asyncio.gather(*map(ask, ready)))
+
+
+async def try_connector(installation: Installation, scope: Scope, id: str) -> ConnectorTrial:
+    """Asks every query as for an incident that begins now."""
+    scope.require("sre_connector:investigate")
+    ready, gaps = await installation.db.read(lambda tx: _ready(tx, scope, [resources.get(tx, scope, "connector", id)]))
+    now = time.time()
+    asked = [
+        await _ask(one, _prometheus(installation, scope, one), [*one.connector.queries], now, now) for one in ready
+    ]
+    signals, gaps = _together(gaps, asked)
+    lines = [*gaps, *(citing.of_signal(signal, id).text for signal in signals)]
+    return ConnectorTrial(id=id, works=not gaps, message="\n".join(lines))
+
+
+def _prometheus(installation: Installation, scope: Scope, one: _Ready) -> Prometheus:
+    return Prometheus(one.call, installation.outlets.of(scope.organisation_name).http)
+
+
+def _together(gaps: list[str], heard: Sequence[Heard]) -> Heard:
     return Heard([each for one in heard for each in one.signals], gaps + [each for one in heard for each in one.gaps])
 
 
-def _ready(tx: Tx, scope: Scope) -> tuple[list[_Ready], list[str]]:
+def _ready(tx: Tx, scope: Scope, connectors: Iterable[Resource]) -> tuple[list[_Ready], list[str]]:
     ready, gaps, supplies = [], [], Supplies(tx, scope)
-    for resource in sorted(resources.active(tx, scope, "connector"), key=lambda one: one.id):
+    for resource in sorted(connectors, key=lambda one: one.id):
         try:
             connector = Connector.model_validate(resource.definition)
             references = supplies.check(resource, connector.as_check()).references
@@ -58,11 +87,8 @@ def _ready(tx: Tx, scope: Scope) -> tuple[list[_Ready], list[str]]:
     return ready, gaps
 
 
-async def _ask(one: _Ready, prometheus: Prometheus, facts: Facts, services: Collection[str]) -> Heard:
+async def _ask(one: _Ready, prometheus: Prometheus, names: Sequence[str], started: float, now: float) -> Heard:
     heard = Heard([], [])
-    names = [
-        name for name, query in one.connector.queries.items() if not query.services or {*query.services} & {*services}
-    ]
 
     def missed(what: str, why: object) -> None:
         heard.gaps.append(f"No evidence from {what}: {one.masker.excerpt(str(why), _LONGEST_GAP).rstrip('.')}.")
@@ -70,12 +96,14 @@ async def _ask(one: _Ready, prometheus: Prometheus, facts: Facts, services: Coll
     try:
         async with asyncio.timeout(_WITHIN_S):
             # Its samples are stamped by its own clock.
-            ahead = await prometheus.now() - facts.now if names else 0.0
+            ahead = await prometheus.now() - now if names else 0.0
             for name in names:
                 try:
-                    heard.signals.extend(await _signals(one, name, prometheus, facts, ahead))
+                    signals = await _signals(one, name, prometheus, started + ahead, now + ahead)
                 except NoDataError as error:
                     missed(f"{one.id}/{name}", error)
+                else:
+                    heard.signals.extend(each._replace(since=each.since and each.since - ahead) for each in signals)
     except NoDataError as error:
         missed(one.id, error)
     except TimeoutError:
@@ -83,19 +111,18 @@ async def _ask(one: _Ready, prometheus: Prometheus, facts: Facts, services: Coll
     return heard
 
 
-async def _signals(one: _Ready, name: str, prometheus: Prometheus, facts: Facts, ahead: float) -> list[Signal]:
-    query, start = one.connector.queries[name], facts.started - _BEFORE_S
-    end = min(facts.now, facts.started + _AFTER_S)
-    step_s = max(math.ceil((end - start) / _POINTS), 1)
+async def _signals(one: _Ready, name: str, prometheus: Prometheus, started: float, now: float) -> list[Signal]:
+    """All times are by the clock of Prometheus."""
+    query, end = one.connector.queries[name], min(now, started + _AFTER_S)
+    step_s = max(math.ceil((end - started + _BEFORE_S) / _POINTS), 1)
     # Counted back from the end, so that the latest sample is among the points.
-    found = await prometheus.over_time(query.query, end + ahead - step_s * _POINTS, end + ahead, step_s)
-    if not (found := [series for series in found if series.points[-1][0] >= facts.started + ahead - step_s]):
-        raise NoDataError("it has no data for the time of the incident")
+    found = await prometheus.over_time(query.query, end - step_s * _POINTS, end, step_s)
+    if not (found := [series for series in found if series.points[-1][0] >= started - step_s]):
+        raise NoDataError("it has no data for " + ("the time of the incident" if started < now else "the present"))
 
     def judged() -> list[Signal]:
         masked = (each._replace(labels={k: one.masker.mask(v) for k, v in each.labels.items()}) for each in found)
-        signals = (signal_of(one.id, name, query, each, facts.started + ahead) for each in masked)
-        odd_first = sorted(signals, key=lambda each: each.since or math.inf)[:_MOST_SERIES]
-        return [each._replace(since=each.since and each.since - ahead) for each in odd_first]
+        signals = (signal_of(one.id, name, query, each, started) for each in masked)
+        return sorted(signals, key=lambda each: each.since or math.inf)[:_MOST_SERIES]
 
     return await asyncio.to_thread(judged)

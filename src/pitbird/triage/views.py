@@ -139,6 +139,14 @@ class InvestigationDetail(InvestigationView):
     """A model's reading of the report, if there is a model. It changes no cause."""
 
 
+class ConnectorTrial(View):
+    id: str
+    works: bool
+    """Whether every query gave data."""
+    message: str
+    """A line for each query that gave none, and then one for each series."""
+
+
 class ModelChoice(Model):
     model: Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[!-~]+$")] | None = None
     """One that the server allows. Its default if absent."""

@@ -1,4 +1,4 @@
-"""An investigation's page, and the values of the panel on an incident's."""
+"""The pages of an investigation and of connectors, and the values of the panel on an incident's."""
 
 from typing import Any
 
@@ -11,7 +11,10 @@ from pitbird.db.database import Tx
 from pitbird.db.paging import PageRequest
 from pitbird.incidents import service as incidents
 from pitbird.installation.settings import Settings
+from pitbird.projects import resources
+from pitbird.projects.kinds import Filters
 from pitbird.triage import service
+from pitbird.triage.connectors import CONNECTOR
 from pitbird.web.rendering import templates
 from pitbird.web.visits import Viewer
 
@@ -21,6 +24,15 @@ router = APIRouter()
 @router.get("/investigations/{id}")
 async def investigation_page(viewer: Viewer, id: str) -> HTMLResponse:
     return await viewer.show("triage/investigation.html", _one, id)
+
+
+@router.get("/connectors")
+async def connectors_page(viewer: Viewer) -> HTMLResponse:
+    return await viewer.show("triage/connectors.html", _connectors)
+
+
+def _connectors(tx: Tx, scope: Scope, settings: Settings) -> dict[str, Any]:
+    return {"connectors": resources.list_page(tx, scope, settings, CONNECTOR, Filters()).items}
 
 
 def _one(tx: Tx, scope: Scope, _: Settings, id: str) -> dict[str, Any]:
