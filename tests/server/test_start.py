@@ -1,3 +1,12 @@
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+from tests.support.server import Server, eventually
+
+
 def test_a_token_made_before_the_first_start_opens_the_api(pitbird, make_server, tmp_path):
     token = pitbird("admin", "token", "--data", tmp_path / "server-0" / "data").out.strip()
     api = make_server().client()
@@ -15,3 +24,40 @@ def test_an_acknowledged_write_outlives_a_kill(make_server):
     assert [variable["id"] for variable in api.items("/api/variables")] == ["REGION"]
     assert api.ok("GET", "/api/openapi.json")["info"]["title"] == "pitbird"
     assert server.stop() == 0
+
+
+def children_of(pid):
+    return [int(child) for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()]
+
+
+def has_ended(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+def kill_with_its_child(server):
+    (child,) = eventually(lambda: children_of(server.process.pid))
+    server.kill()
+    eventually(lambda: has_ended(child))
+
+
+@pytest.mark.embedded
+def test_a_large_deploy_ends_with_a_killed_server_and_is_not_written_later(make_server):
+    server = make_server()
+    api = server.client()
+    variables = {f"V{number}": {"value": "x" * 1000, "secret": False} for number in range(110)}
+    bundle = {"name": "large", "resources": {"variables": variables}}
+    with ThreadPoolExecutor() as threads, FileLock(server.data / "pitbird.write-lock"):
+        threads.submit(api.post, "/api/manifests/deploy", json=bundle)
+        kill_with_its_child(server)
+    assert server.start().client().items("/api/variables") == []
+
+
+@pytest.mark.embedded
+def test_a_migration_ends_with_a_killed_server_and_frees_its_port(tmp_path):
+    server = Server(tmp_path)
+    with FileLock(server.data / "pitbird.write-lock"):
+        kill_with_its_child(server.launch())
+    server.start().close()

@@ -19,14 +19,19 @@ from pitbird.db.schema import is_up_to_date
 from pitbird.db.vault import Vault
 from pitbird.errors import PitbirdError, UnavailableError
 from pitbird.manifests.tasks import Task, answer_of
+from pitbird.signals import end_with_parent
 
 
 async def answer_apart(db: Database, signal: Callable[[str], None], task: Task, *arguments: Any) -> bytes:
     # -P keeps the working directory off the path.
     child = await asyncio.create_subprocess_exec(sys.executable, "-P", "-m", __name__, stdin=PIPE, stdout=PIPE)
+    assert child.stdin and child.stdout
     try:
-        output, _ = await child.communicate(pickle.dumps((db.path, db.url, db.vault.path, task, arguments)))
+        child.stdin.write(pickle.dumps((db.path, db.url, db.vault.path, task, arguments)))
+        output = await child.stdout.read()
+        await child.wait()
     finally:
+        child.stdin.close()
         with suppress(ProcessLookupError):
             child.kill()
     if child.returncode:
@@ -42,7 +47,11 @@ async def answer_apart(db: Database, signal: Callable[[str], None], task: Task, 
 
 def _main() -> None:
     gc.set_threshold(200_000)  # Collecting would be half the time that a large manifest takes.
-    path, url, key_file, task, arguments = pickle.load(sys.stdin.buffer)
+    try:
+        path, url, key_file, task, arguments = pickle.load(sys.stdin.buffer)
+    except (EOFError, pickle.UnpicklingError):  # The server was killed as it wrote.
+        sys.exit(1)
+    end_with_parent(sys.stdin.fileno())  # Or it could overwrite what the next server has acknowledged.
     topics: set[str] = set()
     answer: bytes | PitbirdError
     try:

@@ -19,6 +19,7 @@ from pitbird.db.vault import Vault
 from pitbird.errors import ConflictError, InputError
 from pitbird.installation.settings import Settings
 from pitbird.runs.memory import move_files_in
+from pitbird.signals import end_with_parent
 
 if TYPE_CHECKING:
     from pitbird.db.postgres.seat import Seat
@@ -67,6 +68,9 @@ def _migrate_in_a_child(data: Path, url: str | None) -> None:
     """Alembic's 10 MB would stay in a server for good. Call it before any thread has started."""
 
     def attempt() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        end_with_parent(parent.sentinel)  # It holds the port and the folder's lock too.
         # Whatever goes wrong here goes wrong again, and is reported, when the server opens the database.
         with suppress(Exception), closing(without_keys(data, url)) as database:
             migrate(database)
