@@ -70,8 +70,6 @@ from pitbird.installation.settings import (
 @model_options
 def command(host: str, port: int, public_url: str | None, **others: Any) -> int:
     """Run monitors, alerts and the API, alone or in a cluster. Each option has a PITBIRD_* variable."""
-    from pitbird.server.serving import serve
-
     others["models"] = take_model_access(others)
     others["oidc"] = _oidc_client(others.pop("oidc_issuer"), others.pop("oidc_client_id"))
     os.environ.pop("PITBIRD_NATS", None)  # It may hold a password, which no child process should inherit.
@@ -88,6 +86,9 @@ def command(host: str, port: int, public_url: str | None, **others: Any) -> int:
             # A replica refuses connections until it is ready, so that a load balancer takes a ping to another.
             if not others["nats"]:
                 listener.listen()
+        # Only now, so that a command which was started beside the server waits for it, and is not refused.
+        from pitbird.server.serving import serve
+
         own_url = f"http://{host_and_port(host, listener.getsockname()[1])}"
         settings = Settings(public_url=(public_url or own_url).rstrip("/"), **others)
 
