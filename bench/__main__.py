@@ -24,6 +24,7 @@ BENCHMARKS = (
     "faults",
     "fleet",
     "soak",
+    "kills",
 )
 
 for name in sys.argv[1:] or BENCHMARKS:
