@@ -7,7 +7,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from pitbird.accounts.scope import Scope, system_scope
 from pitbird.db.database import AnyRow, Tx
@@ -17,7 +17,7 @@ from pitbird.repair import service, subjects
 from pitbird.repair.tables import repairs
 from pitbird.repair.views import Findings
 from pitbird.runs.tables import runs
-from pitbird.runs.views import ACTIVE
+from pitbird.runs.views import ACTIVE, SCHEDULED, State
 from pitbird.units import format_duration
 
 LEASE_S, LONGEST_S, WAITS_S = 20.0, 900.0, 3600.0
@@ -30,23 +30,33 @@ log = logging.getLogger(__name__)
 
 async def keep_repairing(installation: Installation) -> None:
     """One at a time, so repairs take at most one of a worker's browsers from the monitors."""
-    db = installation.db
+    db, cap = installation.db, installation.settings.max_running
     with installation.bus.listen(service.TOPIC) as bell:
         while True:
             is_idle = False
             with suppress(UnavailableError):  # Other loops report a database that is away.
-                if not (is_idle := await db.read(_is_idle)) and (claimed := await db.write(claim)):
+                if not (is_idle := await db.read(_is_idle)) and (claimed := await db.write(claim, cap)):
                     await _carry_out(installation, *claimed)
                     continue
             await bell.wait(_IDLE_ROUND_S if is_idle else _ROUND_S)
 
 
-def claim(tx: Tx) -> tuple[Scope, AnyRow] | None:
-    """One for each project at a time, and none while its check has a run, whose result it should see."""
+def projects_repairing(tx: Tx) -> list[str]:
+    return [row.project_id for row in tx.all(select(repairs.c.project_id).where(_IS_RUNNING))]
+
+
+def claim(tx: Tx, cap: int) -> tuple[Scope, AnyRow] | None:
+    """One for each project at a time, and none while its check has a run, whose result it should see.
+
+    It takes one of the `cap` places of the project's manual runs with a browser.
+    """
     _end_overdue(tx)
     busy = select(repairs.c.project_id).where(_IS_RUNNING).correlate(None)
     has_a_run = select(runs.c.key).where(runs.c.resource == repairs.c.resource, runs.c.state.in_(ACTIVE)).exists()
     waiting = select(repairs).where(_IS_QUEUED, repairs.c.project_id.not_in(busy), ~has_a_run)
+    manual = runs.c.state == State.RUNNING, runs.c.needs_browser, runs.c.trigger.not_in(SCHEDULED)
+    full = select(runs.c.project_id).where(*manual, runs.c.location.is_(None)).group_by(runs.c.project_id)
+    waiting = waiting.where(repairs.c.project_id.not_in(full.having(func.count() >= cap)))
     if not (first := tx.first(waiting.order_by(repairs.c.key).limit(1))):
         return None
     taking = repairs.update().where(repairs.c.key == first.key, _IS_QUEUED)

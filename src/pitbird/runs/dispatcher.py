@@ -17,7 +17,7 @@ from pitbird.reasons import Reason
 from pitbird.runs import ending, trial_work
 from pitbird.runs.ending import QUEUE, Entry
 from pitbird.runs.handlers import Claim, Handler, NotWantedError
-from pitbird.runs.leases import Leases, is_idle
+from pitbird.runs.leases import Beside, Leases, is_idle
 from pitbird.runs.progress import Progress
 
 _ROUND_S, _LAGS_AFTER_S = 2, 30
@@ -37,15 +37,15 @@ class _Tended(NamedTuple):
     claims: list[Claim]
 
 
-async def dispatch(handlers: Mapping[str, Handler], installation: Installation) -> None:
+async def dispatch(handlers: Mapping[str, Handler], installation: Installation, beside: Beside | None = None) -> None:
     """`handlers` are by the kind of resource."""
-    await _Dispatcher(handlers, installation).run()
+    await _Dispatcher(handlers, installation, beside).run()
 
 
 class _Dispatcher:
-    def __init__(self, handlers: Mapping[str, Handler], installation: Installation) -> None:
+    def __init__(self, handlers: Mapping[str, Handler], installation: Installation, beside: Beside | None) -> None:
         self._handlers, self._installation, self._db = handlers, installation, installation.db
-        self._leases = Leases(new_id("holder"), handlers, installation.settings.max_running)
+        self._leases = Leases(new_id("holder"), handlers, installation.settings.max_running, beside)
         self._work: dict[int, _Work] = {}
         self._trials: dict[int, _Work] = {}
 

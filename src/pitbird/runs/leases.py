@@ -1,7 +1,7 @@
 """A dispatcher's side of the queue, across projects. A run that loses its holder is ended, and never started again."""
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.exc import OperationalError
@@ -30,6 +30,9 @@ _IS_OURS = runs.c.location.is_(None)
 _IS_SCHEDULED = runs.c.trigger.in_(SCHEDULED)
 _LINE = (runs.c.project_id, runs.c.needs_browser, _IS_SCHEDULED.label("is_scheduled"))
 
+Beside = Callable[[Tx], Sequence[str]]
+"""The project of each thing under way that is no run, and counts as a manual one with a browser."""
+
 log = logging.getLogger(__name__)
 
 
@@ -50,8 +53,8 @@ def conclude(tx: Tx, handler: Handler, claim: Claim, last: Entry) -> None:
 
 
 class Leases:
-    def __init__(self, holder: str, handlers: Mapping[str, Handler], cap: int) -> None:
-        self._holder, self._handlers, self._cap = holder, handlers, cap
+    def __init__(self, holder: str, handlers: Mapping[str, Handler], cap: int, beside: Beside | None = None) -> None:
+        self._holder, self._handlers, self._cap, self._beside = holder, handlers, cap, beside
         self._turns = Turns(cap)
 
     def renew(self, tx: Tx, keys: Collection[int]) -> set[int]:
@@ -78,6 +81,7 @@ class Leases:
 
     def claim(self, tx: Tx, room: Mapping[bool, int]) -> list[Claim]:
         running = _tickets(tx.all(select(runs.c.key, runs.c.resource, *_LINE).where(_IS_RUNNING, _IS_OURS)))
+        running += [Ticket(0, 0, Line(project, True, False)) for project in (self._beside(tx) if self._beside else ())]
         keys = [ticket.key for ticket in self._turns.choose(self._first_in_line(tx), running, room)]
         if not keys:
             return []

@@ -20,7 +20,7 @@ from pitbird.monitors.ingest import keep_ingesting
 from pitbird.monitors.maintenance import keep_reviewing
 from pitbird.monitors.scheduler import keep_scheduling
 from pitbird.monitors.sharing import keep_checking
-from pitbird.repair.queue import keep_repairing
+from pitbird.repair.queue import keep_repairing, projects_repairing
 from pitbird.runs.dispatcher import dispatch
 from pitbird.server.memory import keep_trimming
 from pitbird.server.pruning import keep_pruning
@@ -46,7 +46,7 @@ LOOPS: dict[str, Loop] = {
     "alerts": keep_gathering,
     "incidents": keep_following,
     "deliveries": partial(keep_delivering, send_to_subscriber),
-    "runs": partial(dispatch, {"monitor": running.HANDLER} | HANDLERS),
+    "runs": partial(dispatch, {"monitor": running.HANDLER} | HANDLERS, beside=projects_repairing),
     "jobs": keep_starting,
     "deployments": keep_attending,
     "investigations": keep_investigating,
