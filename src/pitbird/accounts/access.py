@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, and_, bindparam, select
 
 from pitbird.accounts.credentials import hashed
-from pitbird.accounts.organisations import project_view
+from pitbird.accounts.organisations import IS_NOT_DELETED, project_view
 from pitbird.accounts.roles import Role, permissions_in_project
 from pitbird.accounts.scope import Actor, Scope
 from pitbird.accounts.tables import members, organisations, project_roles, projects, sessions, tokens, users
@@ -43,6 +43,7 @@ _PROJECTS_OF_MEMBERS = (
     select(projects.c.id.label("project_id"), members.c.user_id, *_STANDING)
     .select_from(projects.join(organisations).join(members))
     .outerjoin(project_roles, _role_in_project_of(members.c.user_id))
+    .where(IS_NOT_DELETED)
 )
 
 

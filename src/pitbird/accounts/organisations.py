@@ -4,8 +4,8 @@ from sqlalchemy import ColumnElement, func, select
 
 from pitbird.accounts import audit
 from pitbird.accounts.names import Name
-from pitbird.accounts.scope import Scope, system_scope
-from pitbird.accounts.tables import members, organisations, projects
+from pitbird.accounts.scope import ACCESS_CHANGED, Scope, system_scope
+from pitbird.accounts.tables import members, organisations, projects, tokens
 from pitbird.db.database import Tx
 from pitbird.db.paging import Page, PageRequest, fetch_page
 from pitbird.db.tables import new_id
@@ -16,7 +16,9 @@ from pitbird.fields import Model
 DEFAULT_NAME = "default"
 MOST_PROJECTS = 200
 
-_PROJECTS = select(projects, organisations.c.name.label("organisation_name")).join(organisations)
+IS_NOT_DELETED = projects.c.deleted_at.is_(None)
+
+_PROJECTS = select(projects, organisations.c.name.label("organisation_name")).join(organisations).where(IS_NOT_DELETED)
 
 
 class ProjectName(Model):
@@ -28,6 +30,8 @@ class ProjectView(View):
     name: str
     organisation_id: str
     organisation_name: str
+    is_first: bool
+    """An organisation's first project cannot be deleted."""
     created_at: Moment
 
 
@@ -42,6 +46,13 @@ def ensure_project(tx: Tx, organisation: str = DEFAULT_NAME, project: str | None
     return system_scope(tx, _find(tx, owner, wanted) or _add_project(tx, owner, project or DEFAULT_NAME))
 
 
+def project_named(tx: Tx, organisation: str, project: str) -> Scope:
+    names = organisations.c.folded_name == organisation.casefold(), projects.c.folded_name == project.casefold()
+    if not (found := tx.first(_PROJECTS.where(*names))):
+        raise NotFoundError("project", project)
+    return system_scope(tx, found.id)
+
+
 def list_projects(tx: Tx, scope: Scope, wanted: PageRequest) -> Page[ProjectView]:
     """For a person, those of all their organisations. For a token, its own."""
     scope.require("project:view")
@@ -53,7 +64,8 @@ def list_projects(tx: Tx, scope: Scope, wanted: PageRequest) -> Page[ProjectView
 
 def create_project(tx: Tx, scope: Scope, wanted: ProjectName) -> ProjectView:
     scope.require("project:create")
-    if tx.scalar(select(func.count()).where(projects.c.organisation_id == scope.organisation)) >= MOST_PROJECTS:
+    ours = select(func.count()).where(projects.c.organisation_id == scope.organisation, IS_NOT_DELETED)
+    if tx.scalar(ours) >= MOST_PROJECTS:
         raise ConflictError(f"An organisation can have {MOST_PROJECTS} projects.", code="too_many")
     _check_is_free(tx, scope, wanted.name)
     made = _add_project(tx, scope.organisation, wanted.name)
@@ -72,6 +84,21 @@ def rename_project(tx: Tx, scope: Scope, project: str, wanted: ProjectName) -> P
     return project_view(tx, project)
 
 
+def mark_deleted(tx: Tx, scope: Scope, project: str) -> None:
+    """Ends all access to it, and frees its name. What it holds is for the caller to archive."""
+    scope.require("project:delete")
+    found = tx.first(_PROJECTS.where(projects.c.organisation_id == scope.organisation, projects.c.id == project))
+    if not found:
+        raise NotFoundError("project", project)
+    if found.is_first:
+        raise ConflictError("An organisation's first project cannot be deleted.", code="first_project")
+    # No folded name has a capital.
+    tx.execute(projects.update().filter_by(id=project).values(deleted_at=tx.now, folded_name=f"Deleted {project}"))
+    tx.execute(tokens.update().filter_by(project_id=project, revoked_at=None).values(revoked_at=tx.now))
+    audit.record_for_organisation(tx, scope.organisation, scope.actor, "project.deleted", project, name=found.name)
+    tx.signal(ACCESS_CHANGED)
+
+
 def project_view(tx: Tx, project: str) -> ProjectView:
     return ProjectView.model_validate(tx.execute(_PROJECTS.where(projects.c.id == project)).one())
 
@@ -81,7 +108,8 @@ def _named(name: str) -> dict[str, str]:
 
 
 def _find(tx: Tx, organisation: str, *conditions: ColumnElement[bool]) -> str | None:
-    found: str | None = tx.scalar(select(projects.c.id).where(projects.c.organisation_id == organisation, *conditions))
+    ours = select(projects.c.id).where(projects.c.organisation_id == organisation, IS_NOT_DELETED)
+    found: str | None = tx.scalar(ours.where(*conditions))
     return found
 
 

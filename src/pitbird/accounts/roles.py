@@ -51,11 +51,11 @@ PERMISSIONS: dict[str, dict[str, Role]] = {
     "metrics": {"view": Role.VIEWER},
     "token": {"view": Role.ADMIN, "create": Role.ADMIN, "delete": Role.ADMIN},
     "member": {"view": Role.VIEWER, "invite": Role.ADMIN, "update": Role.ADMIN, "delete": Role.ADMIN},
-    "project": {"view": Role.VIEWER, "create": Role.ADMIN, "update": Role.ADMIN},
+    "project": {"view": Role.VIEWER, "create": Role.ADMIN, "update": Role.ADMIN, "delete": Role.OWNER},
     "audit": {"view": Role.ADMIN},
 }
 
-ORGANISATION_WIDE = frozenset({"member:invite", "member:update", "member:delete", "project:create"})
+ORGANISATION_WIDE = frozenset({"member:invite", "member:update", "member:delete", "project:create", "project:delete"})
 """These reach beyond one project, so no token has them, and no role in a project gives them."""
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from pitbird.accounts import audit, throttle
 from pitbird.accounts.access import Credentials, Whoami, scope_of, whoami
 from pitbird.accounts.credentials import hashed, new_secret
+from pitbird.accounts.organisations import IS_NOT_DELETED
 from pitbird.accounts.scope import ACCESS_CHANGED, Actor, Scope
 from pitbird.accounts.tables import members, projects, sessions
 from pitbird.db.database import Tx
@@ -58,7 +59,7 @@ def choose_project(tx: Tx, scope: Scope, choice: ProjectChoice) -> None:
     """For this session's requests that name none."""
     scope.require_session()
     theirs = select(projects.c.id).join(members, members.c.organisation_id == projects.c.organisation_id)
-    if not tx.first(theirs.where(members.c.user_id == scope.person, projects.c.id == choice.project)):
+    if not tx.first(theirs.where(members.c.user_id == scope.person, projects.c.id == choice.project, IS_NOT_DELETED)):
         raise NotFoundError("project", choice.project)
     tx.execute(sessions.update().filter_by(hash=scope.session).values(chosen_project=choice.project))
 

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 from pitbird.accounts import access, audit, invitations, members, organisations, tokens
 from pitbird.api.calls import Caller
 from pitbird.db.paging import Page, PageRequest
+from pitbird.manifests import closing
 
 router = APIRouter(prefix="/api", tags=["accounts"])
 
@@ -31,6 +32,12 @@ async def create_project(call: Caller, body: organisations.ProjectName) -> organ
 @router.patch("/projects/{id}")
 async def rename_project(call: Caller, id: str, body: organisations.ProjectName) -> organisations.ProjectView:
     return await call.write(organisations.rename_project, id, body)
+
+
+@router.delete("/projects/{id}", status_code=204)
+async def delete_project(call: Caller, id: str) -> None:
+    """For good: its checks stop, its secrets are erased and its tokens end. Not an organisation's first."""
+    await call.write(closing.delete_project, id)
 
 
 @router.get("/members")

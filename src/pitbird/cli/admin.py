@@ -2,7 +2,7 @@
 
 import click
 
-from pitbird.cli import admin_accounts, admin_backups, admin_copy, admin_keys, admin_models
+from pitbird.cli import admin_accounts, admin_backups, admin_copy, admin_keys, admin_models, admin_projects
 
 
 @click.group()
@@ -13,6 +13,7 @@ def command() -> None:
 command.add_command(admin_accounts.token)
 command.add_command(admin_accounts.invite)
 command.add_command(admin_accounts.reset_password)
+command.add_command(admin_projects.delete_project)
 command.add_command(admin_backups.backup)
 command.add_command(admin_backups.restore)
 command.add_command(admin_copy.copy)
