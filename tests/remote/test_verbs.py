@@ -56,6 +56,18 @@ def test_a_list_follows_pages_up_to_its_limit(owner, api):
     assert len(owner.ok("monitors", "list", "--tag", "t0-0", "--tag", "t1-0", "--status", "paused")["items"]) == 2
 
 
+def test_monitors_are_paused_and_resumed_by_tag_and_by_ids(owner, api):
+    monitors = {key: {"heartbeat": {"period": "1h"}, "tags": [tag]} for key, tag in zip("abcd", "xxyz", strict=True)}
+    api.ok("POST", "/api/manifests/deploy", {"name": "shop", "resources": {"monitors": monitors}})
+    for mistake in ((), ("--tag", ""), ("--tag", "x", "--tag", "typo"), ("a", "typo")):
+        assert owner("monitors", "pause", *mistake).code == 2
+    assert not api.items("/api/monitors", status="paused")
+    paused = owner("monitors", "pause", "c", "--tag", "x")
+    assert paused.out == "Paused 3 monitors.\n" and "'shop' manages some of these" in paused.err
+    assert owner.ok("monitors", "resume", "a", "d") == {"changed": ["a"]}
+    assert [one["id"] for one in api.items("/api/monitors", status="paused")] == ["b", "c"]
+
+
 def test_tables_are_whole_in_a_pipe_and_fitted_on_a_terminal_and_nobodys_text_controls_it(owner, api, site):
     api.ok("POST", "/api/monitors", {"id": "a-idle", "tcp": "127.0.0.1:9", "paused": True})
     api.ok("POST", "/api/monitors", {"id": "z-bad", "name": NASTY, "http": site.url, "fail_after": 1, "every": "1s"})

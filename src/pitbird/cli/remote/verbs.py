@@ -136,9 +136,13 @@ def removal(name: str, help: str, what: str, route: str, *ids: click.Argument) -
     return command
 
 
+def warn_of_manifests(items: Sequence[Item], what: str) -> None:
+    for name in sorted({item["manifest"] for item in items if item["manifest"]}):
+        notice(f"The manifest {name!r} manages {what}, and its next deploy may undo the change.")
+
+
 def saved(as_json: bool, word: str, noun: Noun, item: Item) -> int:
-    if item["manifest"]:
-        notice(f"The manifest {item['manifest']!r} manages this {noun.name}, and its next deploy may undo the change.")
+    warn_of_manifests([item], f"this {noun.name}")
     ping = f" Ping it at {item['ping_url']}" if item.get("ping_url") else ""
     return answer(as_json, item, f"{word} the {noun.name} {item['id']}.{ping}")
 
