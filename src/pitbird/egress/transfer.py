@@ -7,6 +7,7 @@ import pycurl
 from pitbird import __version__
 from pitbird.egress.certificates import (
     UNUSABLE_CA_FILE,
+    WHAT_PEM_IS,
     Certificate,
     chain_in_use,
     content_if_small,
@@ -40,7 +41,7 @@ _FIXED_OPTIONS: dict[int, int | str] = {
 _FAMILIES = {"any": pycurl.IPRESOLVE_WHATEVER, "ipv4": pycurl.IPRESOLVE_V4, "ipv6": pycurl.IPRESOLVE_V6}
 _UNUSABLE_FILES = {
     pycurl.E_SSL_CACERT_BADFILE: UNUSABLE_CA_FILE,
-    pycurl.E_SSL_CERTPROBLEM: "the client certificate or its key is not usable",
+    pycurl.E_SSL_CERTPROBLEM: f"the client certificate or its key is not usable; {WHAT_PEM_IS}",
     pycurl.E_BAD_FUNCTION_ARGUMENT: "the client certificate's key or another setting is not usable",
 }
 _BROKEN_ANSWERS = {
