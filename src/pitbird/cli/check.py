@@ -1,5 +1,6 @@
 """`pitbird check`"""
 
+import atexit
 import gc
 from pathlib import Path
 
@@ -40,8 +41,9 @@ def command(
 
     Exits 0 if all are up or degraded, 1 if any is down or has critical drift, and 3 if any is unknown.
     """
-    # A large manifest is many long-lived objects, which the collector would walk again and again.
+    # A large manifest is many long-lived objects, which the collector would walk again and again, and at the exit.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     manifest = load_manifest(file)
     references = local_references(manifest.variables, file.parent)
     checks = prepare_all(manifest, select(manifest, ids, tags), references)
