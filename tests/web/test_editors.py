@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from pitbird.assertions.expect import Expect
 from pitbird.assertions.matchers import Matchers
 from pitbird.schema.plain import plain
-from pitbird.web import editor_fields
+from pitbird.web import editor_expectations
 from tests.schema.entries import CHECKS, VALUES, valid_entries
 from tests.web.rig import serious_violations
 
@@ -75,8 +75,8 @@ def definition(api, path):
 
 
 def test_the_form_offers_every_matcher_and_expectation():
-    assert set(editor_fields.MATCHERS) == set(Matchers.__annotations__)
-    assert set(editor_fields.SUBJECTS) == {info.alias or name for name, info in Expect.model_fields.items()}
+    assert set(editor_expectations.MATCHERS) == set(Matchers.__annotations__)
+    assert set(editor_expectations.SUBJECTS) == {info.alias or name for name, info in Expect.model_fields.items()}
 
 
 def test_a_monitor_is_created_in_an_empty_project_tried_saved_and_edited(server, api, visit, site):

@@ -15,6 +15,8 @@ from pitbird.monitors.kind import MONITOR
 from pitbird.projects import resources
 from pitbird.projects.kinds import Kind
 from pitbird.web import editor_fields as form
+from pitbird.web.editor_expectations import MATCHERS
+from pitbird.web.editor_flows import FLOW_STEP
 from pitbird.web.gathering import channel_choices
 from pitbird.web.visits import Viewer
 
@@ -50,8 +52,8 @@ def _editor(
         "types": types,
         "name": form.NAME,
         "sections": form.SECTIONS[kind.name],
-        "flowStep": form.FLOW_STEP,
-        "matchers": form.MATCHERS,
+        "flowStep": FLOW_STEP,
+        "matchers": MATCHERS,
     }
     return {"kind": kind, "stored": stored, "types": types, "setup": json.dumps(setup, separators=(",", ":"))}
 

@@ -1,4 +1,4 @@
-// Draws the table in editor_fields.py. Each control is `(part, slot, setup) => node`.
+// Draws the tables in editor_*.py. Each control is `(part, slot, setup) => node`.
 import { call } from "../calls.js";
 import { box, button, element, group, labelled, located, rowList, select, suggestions, textBox } from "./elements.js";
 import { expectations } from "./expectations.js";
