@@ -105,10 +105,13 @@ def test_the_environments_proxy_is_used_and_its_password_goes_to_no_site(browse,
 
 
 async def test_a_check_that_never_ends_is_judged_at_its_deadline(visit_all, site):
+    # It holds the browser outside any script, as a busy machine does.
+    blocks = "x = new XMLHttpRequest(); x.open('GET', '/hang', false); x.send()"
     expected = {
         site.route("/hang", lambda request: request.hang()): ("BROKEN", "no answer from"),
         site.serve("/waits", "<div id=root></div><script src=/hang></script>"): ("BROKEN", "/hang did not load (no a"),
         site.serve("/spins", "Shop<script>while (true);</script>"): ("BROKEN", "the page hangs"),
+        site.serve("/blocked", f"Shop<script>{blocks}</script>"): ("INCONCLUSIVE", "too busy"),
         site.serve("/odd", "Shop<script>getComputedStyle = null</script>"): ("INCONCLUSIVE", "could not be read"),
     }
     judgements = await visit_all(map(read_target, expected), timeout=5)

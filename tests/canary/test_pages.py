@@ -10,6 +10,7 @@ PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="99" height="99"><circl
 SHADOW = "<div></div><script>document.querySelector('div').attachShadow({mode: '%s'}).innerHTML = 'Shop'</script>"
 CATCHES = "<script src=/catches.js></script>"
 SKIP_LINK = "<a href=#root style='position: absolute; %s'>Skip to content</a><div id=root></div>"
+FLOOD = "Shop<script>for (let n = 0; n < 504; n++) console[n < 500 ? 'warn' : 'error']('no. ' + n)</script>"
 LATER = "<script>onload = () => setTimeout(() => { %s }, 100)</script>"
 
 
@@ -105,6 +106,7 @@ OTHER_ANSWERS = [
     ("", 500, {}, "BROKEN", "got 500"),
     ("", 204, {}, "BROKEN", "got 204"),
     ("Shop<script>console.warn('old')</script>", 200, {}, "DEGRADED", "1 console warning"),
+    (FLOOD, 200, {}, "BROKEN", "4 console errors"),
     ("Loading...", 200, {}, "DEGRADED", "only that it is loading"),
     (LATER % "location = 'OTHER/noisy'", 200, {}, "INCONCLUSIVE", "another host, localhost"),
     ("<div id=root></div><script src=/limited/main.js></script>", 200, {}, "INCONCLUSIVE", "status 429"),

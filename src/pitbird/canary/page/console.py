@@ -1,11 +1,12 @@
 """What the target's own pages logged and threw. Other hosts' pages and frames are not the target's concern."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from playwright.async_api import ConsoleMessage, Page, Response
+from playwright.async_api import CDPSession, ConsoleMessage, Page, Response
 
 from pitbird.canary.challenges import challenger
 from pitbird.canary.evidence import Message
@@ -31,14 +32,15 @@ class Console:
         self._page, self._traffic, self._target = page, traffic, target
         self._entries: dict[_Entry, Response | None] = {}
         """Each with the last document that logged it."""
+        self._counted: Counter[str] = Counter()
+        """By kind, so that a flood of warnings hides no error."""
         self._exceptions: dict[tuple[Response | None, int], _Entry] = {}
         """By document and id, since ids start again with each document."""
         self._own_contexts: set[int] = set()
 
-    async def listen(self) -> None:
+    async def listen(self, session: CDPSession) -> None:
         """Exceptions come from DevTools, which names their frame, and takes back a rejection that is handled late."""
         self._page.on("console", self._on_message)
-        session = await self._page.context.new_cdp_session(self._page)
         session.on("Runtime.executionContextCreated", self._on_context)
         session.on("Runtime.executionContextsCleared", lambda _: self._own_contexts.clear())
         session.on("Runtime.exceptionThrown", self._on_exception)
@@ -70,7 +72,8 @@ class Console:
             yield Message(kind, f"{said} ({where})" if where and (is_request or kind == "exception") else said)
 
     def _keep(self, entry: _Entry) -> None:
-        if len(self._entries) < _MOST_MESSAGES and self._counts(entry.text, entry.source):
+        if self._counted[entry.kind] < _MOST_MESSAGES and self._counts(entry.text, entry.source):
+            self._counted[entry.kind] += entry not in self._entries
             self._entries[entry] = self._traffic.document
 
     def _counts(self, text: str, source: str) -> bool:

@@ -53,7 +53,8 @@ class Visit:
 
     async def observe(self) -> Observation:
         """Raises a Failure if the page's process dies, or if pitbird itself is held up."""
-        await self._console.listen()
+        self._session = await self._page.context.new_cdp_session(self._page)
+        await self._console.listen(self._session)
         await self._page.add_init_script(path=_ROOTS)
         self._started, timeout = monotonic(), self._http.timeout
         with suppress(TimeoutError):
@@ -137,8 +138,10 @@ class Visit:
         traffic, target, look = self._traffic, self._target, self._look
         url = parse_url(self._page.url if self._page.url.startswith("http") else document.url)
         seen = Observation(document.status, url, self._first_of_many_loads(document) or self._seconds())
-        if self._hangs:
+        if self._hangs and await self._is_held_by_a_script():
             return replace(seen, blank="the page hangs: a script of it never ends", messages=self._messages())
+        if self._hangs:
+            return replace(seen, obstacle="the browser was too busy to say what it shows", messages=self._messages())
         if not self._has_looked:
             return replace(seen, obstacle="what the page shows could not be read", messages=self._messages())
         # A script that is still awaited is to blame only if there is nothing to see without it.
@@ -159,6 +162,16 @@ class Visit:
             challenger=challenger(document.status, document.headers.get, await self._html()),
             caveat=still_loading or certificate_warning(await _certificates(document)),
         )
+
+    async def _is_held_by_a_script(self) -> bool:
+        """Asking for metrics interrupts a script, but waits behind other work, such as decoding on a busy machine."""
+        with suppress(Error, TimeoutError):
+            await asyncio.wait_for(self._session.send("Performance.getMetrics"), _ANSWER_S)
+            try:
+                await asyncio.wait_for(self._page.evaluate("0"), _QUIET_S)
+            except TimeoutError:
+                return True
+        return False
 
     async def _html(self) -> str:
         with suppress(Error, TimeoutError):
