@@ -30,14 +30,10 @@ def parse_address(text: str) -> Address:
         urls = [urlsplit(one.strip()) for one in text.split(",")]
         servers = [_server(url) for url in urls]
         files = dict(pair for url in urls for pair in parse_qsl(url.query, strict_parsing=True))
+        has_tls = files or any(url.scheme == "tls" for url in urls)
+        return Address(servers, _credentials(urls) | ({"tls": _tls(files)} if has_tls else {}))
     except ValueError:
         raise InputError(_EXPECTED) from None
-    if files.keys() - _FILES or ("key" in files and "cert" not in files):
-        raise InputError("After its ?, --nats takes ca=FILE, and cert=FILE with key=FILE.")
-    access = _credentials(urls)
-    if files or any(url.scheme == "tls" for url in urls):
-        access["tls"] = _tls(files)
-    return Address(servers, access)
 
 
 def _server(url: SplitResult) -> str:
@@ -56,6 +52,8 @@ def _credentials(urls: list[SplitResult]) -> dict[str, Any]:
 
 
 def _tls(files: dict[str, str]) -> ssl.SSLContext:
+    if files.keys() - _FILES or ("key" in files and "cert" not in files):
+        raise InputError("After its ?, --nats takes ca=FILE, and cert=FILE with key=FILE.")
     try:
         context = ssl.create_default_context(cafile=files.get("ca"))
         if "cert" in files:

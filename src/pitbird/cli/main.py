@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when it runs, so that start-up stays quick."""
 
+import os
 import re
 import signal
 import sys
@@ -11,7 +12,7 @@ import click
 from pitbird import __version__
 from pitbird.cli.exits import Exit, by_signal, exit_for
 from pitbird.cli.output import notice, print_json
-from pitbird.errors import PitbirdError
+from pitbird.errors import InputError, PitbirdError
 
 # Each name is a module of this package with a click `command`, which returns its exit code.
 SECTIONS = {
@@ -69,6 +70,7 @@ SECTIONS = {
 COMMANDS = {name: summary for section in SECTIONS.values() for name, summary in section.items()}
 
 _ABOUT_THE_FORM = (click.UsageError, click.NoSuchCommand, click.NoSuchOption, click.MissingParameter)
+_PATHS = ("PITBIRD_DATA", "PITBIRD_HOME", "PITBIRD_KEY_FILE")
 _TOKEN = re.compile(r"pit_(?:live|trigger|agent)_[\w-]{16,}")
 
 
@@ -102,8 +104,17 @@ def pitbird() -> None:
     """Tells you whether a deploy broke anything, and rolls it back in time."""
 
 
+def _tidy_variables() -> None:
+    """With the end of a line or the quotes of a file of variables in its name, a data folder would be a new one."""
+    for name in [name for name in os.environ if name.startswith("PITBIRD_")]:
+        os.environ[name] = value = os.environ[name].strip()
+        if name in _PATHS and value.startswith(("'", '"')):
+            raise InputError(f"{name} is {value}. Leave the quotes out: Docker's --env-file takes them for the value.")
+
+
 def run(arguments: list[str]) -> int:
     try:
+        _tidy_variables()
         return int(pitbird.main(arguments, prog_name="pitbird", standalone_mode=False) or Exit.OK)
     except click.Abort:
         return by_signal(signal.SIGINT)

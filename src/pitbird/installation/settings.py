@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from pitbird.egress.policy import AddressPolicy
 from pitbird.egress.urls import Url, host_and_port, parse_url
@@ -30,7 +31,7 @@ def parse_name_server(text: str) -> str:
         origin = parse_url(f"http://{text}").origin
     except ValueError:
         raise ValueError(f"expected HOST or HOST:PORT, got {text!r}") from None
-    return host_and_port(origin.host, origin.port if text.endswith(f":{origin.port}") else 53)
+    return host_and_port(origin.host, origin.port if urlsplit(f"//{text.strip()}").port else 53)
 
 
 def parse_provider_url(text: str) -> str:
