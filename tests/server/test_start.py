@@ -1,9 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
+from tests.browser.processes import descendants
+from tests.runs.test_running import is_running
 from tests.support.server import Server, eventually
 
 
@@ -26,21 +27,10 @@ def test_an_acknowledged_write_outlives_a_kill(make_server):
     assert server.stop() == 0
 
 
-def children_of(pid):
-    return [int(child) for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()]
-
-
-def has_ended(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return True
-
-
 def kill_with_its_child(server):
-    (child,) = eventually(lambda: children_of(server.process.pid))
+    (child,) = eventually(lambda: descendants(server.process.pid))
     server.kill()
-    eventually(lambda: has_ended(child))
+    eventually(lambda: not is_running(child))
 
 
 @pytest.mark.embedded
