@@ -42,8 +42,8 @@ class Feed:
             bell.ring()
 
     def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
+        while self._tasks:  # A cancelled task refers to this feed, which would wait for a full collection.
+            self._tasks.pop().cancel()
 
     async def _read_on(self, bus: Bus) -> None:
         with bus.listen(events.topic_of(self.scope.project)) as bell:
