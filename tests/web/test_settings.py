@@ -165,7 +165,7 @@ def test_a_new_file_does_not_replace_a_variable_of_its_name(server, api, visit):
 
 def test_an_owner_invites_a_colleague_makes_a_token_and_starts_a_project(server, api, visit):
     page = visit(server, api.org, "/settings/members")
-    fill(page, {"Email": (email := f"new.{api.org}@example.test")})
+    fill(page, {"Email": (email := f"zoé.{api.org}@exämple.test")})
     press(page, "Create invitation link")
     expect(link := page.locator("[data-result=link]")).to_contain_text("/invitation#")
     guest = visit(server, path=link.inner_text())

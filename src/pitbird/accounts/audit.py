@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import AwareDatetime, Field
 from sqlalchemy import Insert, or_, select
 
+from pitbird.accounts.names import as_email
 from pitbird.accounts.scope import Actor, Scope
 from pitbird.accounts.tables import audit_log, members
 from pitbird.db.database import Tx
@@ -70,7 +71,8 @@ def list_entries(tx: Tx, scope: Scope, wanted: AuditFilters) -> Page[AuditEntry]
         of_that_kind = entry.action.startswith(f"{wanted.action}.", autoescape=True)
         query = query.where(or_(entry.action == wanted.action, of_that_kind))
     if wanted.actor:
-        query = query.where(or_(entry.actor_id == wanted.actor, entry.actor_name == wanted.actor))
+        names = (wanted.actor.strip(), as_email(wanted.actor))
+        query = query.where(or_(entry.actor_id == wanted.actor.strip(), entry.actor_name.in_(names)))
     if wanted.target:
         query = query.where(entry.target == wanted.target)
     if wanted.since:

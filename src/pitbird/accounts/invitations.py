@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from pitbird.accounts import audit, members
 from pitbird.accounts.access import signed_in_person
 from pitbird.accounts.credentials import LinkSecret, hashed, new_secret
-from pitbird.accounts.names import Email, Name
+from pitbird.accounts.names import Name, NewEmail
 from pitbird.accounts.passwords import NewPassword, hash_password
 from pitbird.accounts.people import actor_of, add_person, find_person
 from pitbird.accounts.roles import Role
@@ -26,7 +26,7 @@ MOST_INVITATIONS = 1000
 
 
 class InvitationRequest(Model):
-    email: Email
+    email: NewEmail
     role: Role = Role.VIEWER
     expires_in: Annotated[PositiveDuration, Field(le=30 * 86400)] = 7 * 86400
 

@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from pitbird.accounts import members
 from pitbird.accounts.credentials import LinkSecret, hashed, new_secret
-from pitbird.accounts.names import Email, Name
+from pitbird.accounts.names import Name, NewEmail
 from pitbird.accounts.organisations import ensure_project
 from pitbird.accounts.passwords import NewPassword, hash_password
 from pitbird.accounts.people import add_person
@@ -18,7 +18,7 @@ from pitbird.fields import Model
 
 class Setup(Model):
     secret: LinkSecret
-    email: Email
+    email: NewEmail
     password: NewPassword
     name: Name | None = None
 

@@ -23,6 +23,7 @@ _OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]*")
 
 _FromProvider = Annotated[str, Query(max_length=8000)]
 _LONGEST_REFUSAL = 300
+_LARGEST_FROM_A_STRANGER = 50_000
 
 
 class _Navigated(APIRoute):
@@ -48,28 +49,28 @@ class _Navigated(APIRoute):
 _oidc = APIRouter(prefix="/oidc", route_class=_Navigated)
 
 
-@router.post("/setup", status_code=201)
+@router.post("/setup", status_code=201, max_body_size=_LARGEST_FROM_A_STRANGER)
 async def set_up(
     request: Request, response: Response, installation: Installed, visitor: Visiting, body: setup.Setup
 ) -> Whoami:
     return welcome(request, response, await setup.set_up(installation.db, visitor, body))
 
 
-@router.post("/sign-in")
+@router.post("/sign-in", max_body_size=_LARGEST_FROM_A_STRANGER)
 async def sign_in(
     request: Request, response: Response, installation: Installed, visitor: Visiting, body: signin.SignIn
 ) -> Whoami:
     return welcome(request, response, await signin.sign_in(installation.db, visitor, body))
 
 
-@router.post("/invitation/preview")
+@router.post("/invitation/preview", max_body_size=_LARGEST_FROM_A_STRANGER)
 async def preview_invitation(
     installation: Installed, _: Visiting, body: invitations.InvitationSecret
 ) -> invitations.Offer:
     return await installation.db.read(invitations.offer, body.secret)
 
 
-@router.post("/invitation/accept")
+@router.post("/invitation/accept", max_body_size=_LARGEST_FROM_A_STRANGER)
 async def accept_invitation(
     request: Request, response: Response, installation: Installed, visitor: Visiting, body: invitations.Acceptance
 ) -> Whoami:

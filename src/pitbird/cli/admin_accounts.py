@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from pitbird.accounts import invitations, passwords, people, signin, tokens
-from pitbird.accounts.names import parse_email, parse_name, parse_organisation_name
+from pitbird.accounts.names import parse_email, parse_name, parse_new_email, parse_organisation_name
 from pitbird.accounts.organisations import DEFAULT_NAME, ensure_project
 from pitbird.accounts.roles import Role
 from pitbird.accounts.scope import OPERATOR
@@ -20,7 +20,6 @@ from pitbird.client.server import DEFAULT_URL
 from pitbird.errors import InputError, NotFoundError
 from pitbird.server.storage import has_database, open_database, require_database
 
-_email_argument = click.argument("email", type=Parsed("email", parse_email))
 _org_option = click.option(
     "--org",
     type=Parsed("name", parse_organisation_name),
@@ -70,7 +69,7 @@ def token(
 
 
 @click.command()
-@_email_argument
+@click.argument("email", type=Parsed("email", parse_new_email))
 @data_option
 @database_option
 @_org_option
@@ -99,7 +98,7 @@ def invite(email: str, data: Path, database: str | None, org: str, role: str, pu
 
 
 @click.command("reset-password")
-@_email_argument
+@click.argument("email", type=Parsed("email", parse_email))
 @data_option
 @database_option
 @json_option
