@@ -20,6 +20,10 @@ from tests.monitors.world import SETTINGS
 FIXED = Comment(comment=" Restarted it ")
 
 
+def test_a_comment_is_kept_with_plain_line_ends():
+    assert Comment(comment="The disk\r\nwas full\r\n").comment == "The disk\nwas full"
+
+
 def test_an_incident_follows_its_alerts_and_ends_with_the_last(desk):
     desk.service("shop", "a", "b")
     desk.see("a", "connect")

@@ -112,7 +112,8 @@ def test_deploy_diff_and_pull_cover_the_whole_page(api, capsys, monkeypatch, sil
 
 def test_an_incident_goes_through_its_stages_and_can_be_corrected(api, make_page):
     page = make_page(components={"Web": []})
-    incident = page.report(components=["Web"])
+    incident = page.report(components=[" web"])
+    assert incident["components"] == ["Web"]
     path = f"{page.path}/incidents/{incident['id']}"
     page.update(incident, "resolved", "Over.")
     assert api.items(f"{page.path}/incidents", open=True) == []

@@ -33,7 +33,7 @@ _Word = Annotated[str, Field(max_length=200)]
 def _said(text: str) -> str:
     if not any(letter.isprintable() and not letter.isspace() for letter in text):
         raise ValueError("cannot be empty")
-    return text.strip()
+    return text.replace("\r\n", "\n").strip()
 
 
 class Comment(Model):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
+from unicodedata import normalize
 
 from pydantic import AfterValidator, AwareDatetime, Field
 from sqlalchemy import func
@@ -174,10 +175,18 @@ def _find(tx: Tx, scope: Scope, action: str, page_id: str, incident_id: str) -> 
 
 
 def _known(page: Resource, names: list[str]) -> list[str]:
-    components = page.definition.get("components", {})
-    if unknown := [name for name in names if name not in components]:
-        raise InputError(f"components: the page has no component {unknown[0]!r}", code="invalid")
-    return [name for name in components if name in names]
+    """In the page's spelling and order. Case and spaces count only where nothing else tells two components apart."""
+    components, meant = page.definition.get("components", {}), set[str]()
+    for name in names:
+        alike = [name] if name in components else [one for one in components if _folded(one) == _folded(name)]
+        if len(alike) != 1:
+            raise InputError(f"components: the page has no component {name!r}", code="invalid")
+        meant.update(alike)
+    return [name for name in components if name in meant]
+
+
+def _folded(name: str) -> str:
+    return normalize("NFC", name.strip().casefold())
 
 
 def _post(tx: Tx, scope: Scope, page: Resource, incident: AnyRow, new: NewUpdate) -> None:
