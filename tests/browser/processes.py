@@ -13,3 +13,10 @@ def descendants(pid="self"):
                 if command := Path(f"/proc/{child}/cmdline").read_text():
                     found |= {int(child): command} | descendants(child)
     return found
+
+
+def is_running(pid):
+    try:
+        return bool(Path(f"/proc/{pid}/cmdline").read_text())
+    except OSError:
+        return False

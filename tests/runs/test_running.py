@@ -4,11 +4,10 @@ import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from pitbird.runs.tables import runs
 from pitbird.server.storage import open_database
-from tests.browser.processes import descendants
+from tests.browser.processes import descendants, is_running
 from tests.runs.flows import ONCE_A_YEAR, ended, first_run, triggered
 from tests.support.server import LOOPBACK, eventually
 
@@ -125,10 +124,3 @@ def test_a_killed_browser_a_stop_and_a_kill_each_leave_an_unknown_run_that_is_no
     assert ended(api, queued.json())["status"] == "up"
     assert [seen.path for seen in site.seen].count("/") == 4
     eventually(lambda: not any(map(is_running, children)))
-
-
-def is_running(pid):
-    try:
-        return bool(Path(f"/proc/{pid}/cmdline").read_text())
-    except OSError:
-        return False

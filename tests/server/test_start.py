@@ -3,8 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from filelock import FileLock
 
-from tests.browser.processes import descendants
-from tests.runs.test_running import is_running
+from tests.browser.processes import descendants, is_running
 from tests.support.server import Server, eventually
 
 
