@@ -25,8 +25,8 @@ from tests.support.server import Server, eventually
 from tests.support.site import Site
 
 CHILDREN_END_WITHIN_S, ALERTS_ARRIVE_WITHIN_S = 5, 120
-LIVES_FOR_STARTS = 2
-"""Its longest life, in the time that a start takes, so that a slow machine gets as much done in one."""
+LIVES_FOR_STARTS, LIVES_AT_MOST_S = 2, 10
+"""Its longest life is measured by its start, so that a slower machine gets as much done in one."""
 
 
 class Killer:
@@ -65,15 +65,15 @@ class Killer:
                 takes_s = takes_s or time.monotonic() - began
 
     def lives(self, server: Server, writers: Writers, kills: int) -> None:
-        server.stop()
-        began = time.monotonic()
-        server.start()
-        start_s = time.monotonic() - began
+        start_s = 1.0
         for _ in range(kills):
             if self._chance.random() < 0.1:
                 self._kill(server, start_s, "in a start")
             else:
-                self._kill(server.await_answer(), LIVES_FOR_STARTS * start_s, "at work")
+                began = time.monotonic()
+                server.await_answer()
+                start_s = time.monotonic() - began
+                self._kill(server, min(LIVES_FOR_STARTS * start_s, LIVES_AT_MOST_S), "at work")
             self.look_for_losses(server, writers)
             server.launch()
         server.await_answer()
@@ -84,6 +84,7 @@ class Killer:
         self.children_met.update(set(of_each(name_of, trees([server.process.pid])[1:])))
         server.kill()
         self.kills[when] += 1
+        print(f"Kill {self.kills.total()}, and {len(self.found)} findings so far", end="\r", file=sys.stderr)
         with _reading(server) as database:
             if (verdict := database.execute("PRAGMA integrity_check").fetchall()) != [("ok",)]:
                 self.found.append(f"the database is damaged: {verdict}")
@@ -107,7 +108,6 @@ def _alerts_astray(server: Server, outages: Outages) -> list[str]:
 
 
 def kill_run(killer: Killer, kills: int) -> None:
-    killer.first_starts(kills // 10)
     with closing(Site()) as site, killer.server() as server:
         api = server.await_answer().client()
         writers, outages = Writers(api, site), Outages(api, site)
@@ -115,6 +115,7 @@ def kill_run(killer: Killer, kills: int) -> None:
             killer.lives(server, writers, kills - kills // 10)
         killer.look_for_losses(server, writers)
         killer.found += [*_alerts_astray(server, outages), *writers.refusals]
+    killer.first_starts(kills // 10)
     deliveries = [one["delivery_id"] for one in outages.hook.received]
     alerts = {one["id"] for one in outages.hook.alerts("alert.opened")}
     print("Kills:", _listed(killer.kills))
