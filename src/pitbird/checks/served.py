@@ -1,6 +1,7 @@
 """Check types that a manifest can hold, but that do not run on the command line."""
 
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
@@ -15,6 +16,7 @@ SHORTEST_STRONG_TOKEN = 10
 """As long as the shortest that Uptime Kuma has made."""
 
 
+@lru_cache(maxsize=256)
 def _parse_cron(expression: str) -> None:
     from cronsim import CronSim, CronSimError
 

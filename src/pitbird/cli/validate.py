@@ -1,5 +1,6 @@
 """`pitbird validate`"""
 
+import gc
 from pathlib import Path
 
 import click
@@ -29,6 +30,7 @@ def command(file: Path, schema: bool, as_json: bool) -> int:
     if schema:
         print_json(json_schema())
         return Exit.OK
+    gc.set_threshold(200_000)  # Collecting would be much of the time that a large manifest takes.
     manifest = load_manifest(file)
     references = local_references(manifest.variables, file.parent)
     unset: list[str] = []

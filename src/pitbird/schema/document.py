@@ -63,7 +63,7 @@ class Document:
         self.problems.append(Problem(self.line_of(place), f"{where}: {message}" if where else message, place))
 
     def may_hold(self, part: bytes) -> bool:
-        return part in self._content
+        return part in self._content or encoding_of(self._content) == "utf-16"
 
     def raise_problems(self) -> None:
         if self.problems:

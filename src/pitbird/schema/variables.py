@@ -79,7 +79,7 @@ def local_references(variables: Mapping[str, Variable], folder: Path) -> Referen
             waiting_for[name] = unset
             continue
         if sum(len(values[part]) for part in REFERENCE.findall(unfilled[name]) if part) > _LONGEST_JOINED:
-            message = f"variables.{name}: its references add up to more than {format_size(_LONGEST_JOINED)}."
+            message = f"The references in variables.{name} add up to more than {format_size(_LONGEST_JOINED)}."
             raise InputError(message, code="invalid_file")
         if references.holds_secret(unfilled[name]):
             public.discard(name)
