@@ -10,8 +10,10 @@ from pitbird.alerts import desk, policy, pruning, service, store
 from pitbird.alerts.policy import OPENED, REMINDER, RESOLVED
 from pitbird.alerts.tables import attempts, notices
 from pitbird.alerts.troubles import Cause, Policy
+from pitbird.monitors.kind import MONITOR
+from pitbird.projects.changes import Change, apply
 from pitbird.projects.tables import events
-from tests.alerts.rig import SETTINGS, Rig, trouble
+from tests.alerts.rig import SETTINGS, UNUSED_URL, Rig, trouble
 
 
 def test_an_acknowledged_drift_alert_does_not_hide_an_outage(rig):
@@ -48,6 +50,26 @@ def test_an_expiry_warning_comes_once_for_each_certificate_and_threshold(rig):
     assert (warn("first/14"), warn("first/14"), warn("first/7"), warn("first/7")) == ([OPENED], [], [OPENED], [])
     rig.do(desk.resolve, SETTINGS, rig.alerts()[0].id)
     assert (warn("first/7"), warn("second/7")) == ([RESOLVED], [OPENED])
+
+
+@pytest.mark.parametrize("few", [0, 1000])
+def test_filters_combine_however_many_monitors_have_a_tag(rig, monkeypatch, few):
+    monkeypatch.setattr(desk, "_FEW_SUBJECTS", few)
+    tags = {"api": ["web"], "shop": ["web"], "db": []}
+    rig.do(apply, [Change(MONITOR, name, {"http": UNUSED_URL, "tags": its}) for name, its in tags.items()])
+    rig.report(*map(trouble, tags))
+    rig.clear("shop")
+
+    def found(**filters):
+        return [alert.monitor for alert in rig.alerts(**filters)]
+
+    assert (found(tag=["Web"]), found(tag=["web"], state=["open"]), found(tag=["x"])) == (["shop", "api"], ["api"], [])
+    assert (found(state=["open", "acknowledged"]), found(state=["resolved"])) == (["db", "api"], ["shop"])
+    assert (found(monitor="db"), found(monitor="db", tag=["web"]), found(monitor="db", cause=["drift"])) == (
+        ["db"],
+        [],
+        [],
+    )
 
 
 def test_a_monitor_without_channels_still_gets_its_alert(rig):

@@ -64,6 +64,13 @@ class Scope:
     def select(self, table: Table, *columns: Any) -> Select[*tuple[Any, ...]]:
         return select(*columns or [table]).select_from(table).where(table.c.project_id == self.project)
 
+    def pick(self, table: Table, *columns: Any) -> Select[*tuple[Any, ...]]:
+        """`select`, for rows that are then named by a list of keys.
+
+        SQLite takes a project for a few rows, and would walk through all of them. It uses no index for an expression.
+        """
+        return select(*columns or [table]).select_from(table).where(table.c.project_id + "" == self.project)
+
     def insert(self, table: Table) -> Insert:
         return table.insert().values(project_id=self.project)
 

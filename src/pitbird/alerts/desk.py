@@ -3,7 +3,7 @@
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
-from sqlalchemy import func
+from sqlalchemy import ColumnElement, func
 
 from pitbird.accounts import audit
 from pitbird.accounts.scope import Scope
@@ -22,7 +22,7 @@ from pitbird.notify.message import Severity
 from pitbird.projects.tables import resources
 from pitbird.projects.tags import tagged
 
-_SEARCHED_FOR_MONITORS = 1000
+_SEARCHED_FOR_MONITORS, _FEW_SUBJECTS = 1000, 1000
 
 _Word = Annotated[str, Field(max_length=200)]
 
@@ -51,9 +51,12 @@ class Acknowledgement(NamedTuple):
 def list_page(tx: Tx, scope: Scope, settings: Settings, filters: AlertFilters) -> Page[AlertView]:
     scope.require("alert:view")
     choices: dict[str, list[Any]] = {"state": filters.state, "severity": filters.severity, "cause": filters.cause}
-    query = scope.select(alerts).where(*(alerts.c[name].in_(values) for name, values in choices.items() if values))
-    if filters.monitor is not None:
-        query = query.where(alerts.c.subject_kind == "monitor", alerts.c.subject_id == filters.monitor)
+    query = scope.select(alerts)
+    if few := _narrowest(tx, scope, filters):
+        query = scope.pick(alerts).where(
+            alerts.c.key.in_(scope.select(alerts, alerts.c.key).where(*few).correlate(None))
+        )
+    query = query.where(*(alerts.c[name].in_(values) for name, values in choices.items() if values))
     if filters.tag:
         subject = scope.select(resources).where(
             resources.c.kind == alerts.c.subject_kind, resources.c.id == alerts.c.subject_id
@@ -61,6 +64,21 @@ def list_page(tx: Tx, scope: Scope, settings: Settings, filters: AlertFilters) -
         query = query.where(subject.where(resources.c.key.in_(tagged(scope, filters.tag))).exists())
     rows, cursor = fetch_page(tx, query, alerts.c.key, filters, newest_first=True)
     return Page(items=[with_url(facts_of(store.alert_of(row)), settings, scope.project) for row in rows], next=cursor)
+
+
+def _narrowest(tx: Tx, scope: Scope, filters: AlertFilters) -> list[ColumnElement[bool]]:
+    """What an index finds, though not in order. Left to itself, SQLite would read all alerts from the newest on."""
+    is_unresolved = bool(filters.state) and State.RESOLVED not in filters.state
+    kinds, ids = {"monitor"}, None if filters.monitor is None else {filters.monitor}
+    if filters.tag and ids is None:
+        subjects = scope.pick(resources, resources.c.kind, resources.c.id)
+        found = tx.all(subjects.where(resources.c.key.in_(tagged(scope, filters.tag))).limit(_FEW_SUBJECTS + 1))
+        if len(found) <= _FEW_SUBJECTS:
+            kinds, ids = {row.kind for row in found}, {row.id for row in found}
+    if ids is None:
+        return [alerts.c.state.in_(filters.state)] if is_unresolved else []
+    theirs: list[ColumnElement[bool]] = [alerts.c.subject_kind.in_(kinds), alerts.c.subject_id.in_(ids)]
+    return [*theirs, alerts.c.resolved_at.is_(None)] if is_unresolved else theirs
 
 
 def count_open(tx: Tx, scope: Scope) -> int:

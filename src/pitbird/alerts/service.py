@@ -78,9 +78,7 @@ def _storable(trouble: Trouble) -> Trouble:
 def _report(tx: Tx, scope: Scope, kind: SubjectKind, troubles: Sequence[Trouble]) -> None:
     before = store.unresolved(tx, scope, kind, {trouble.subject.id for trouble in troubles})
     present = {(alert.subject.id, alert.cause): alert for alert in before}
-    dismissals = _dismissals(
-        tx, scope, kind, {t.subject.id for t in troubles if (t.subject.id, t.cause) not in present}
-    )
+    dismissals = _dismissals(tx, scope, kind, [one for one in troubles if (one.subject.id, one.cause) not in present])
     spent_before = _spent(tx, scope, kind, {trouble.subject.id for trouble in troubles if trouble.once})
     spent = set(spent_before)
     steps: list[Step] = []
@@ -101,10 +99,15 @@ def _report(tx: Tx, scope: Scope, kind: SubjectKind, troubles: Sequence[Trouble]
     tx.execute_many(scope.insert(alerted_once).values(subject_kind=kind, at=tx.now), rows)
 
 
-def _dismissals(tx: Tx, scope: Scope, kind: str, ids: Collection[str]) -> dict[tuple[str, str], float]:
+def _dismissals(tx: Tx, scope: Scope, kind: str, troubles: Sequence[Trouble]) -> dict[tuple[str, str], float]:
+    """Only those that can be later than one of the troubles: a flapping subject has thousands of alerts."""
+    ids = {trouble.subject.id for trouble in troubles}
+    earliest = min((trouble.at for trouble in troubles if trouble.at is not None), default=tx.now)
     which = (alerts.c.subject_id, alerts.c.cause)
     query = scope.select(alerts, *which, func.max(alerts.c.resolved_at)).group_by(*which)
-    query = query.where(alerts.c.subject_kind == kind, alerts.c.resolved_by.is_not(None))
+    query = query.where(
+        alerts.c.subject_kind == kind, alerts.c.resolved_at > earliest, alerts.c.resolved_by.is_not(None)
+    )
     found = (tx.all(query.where(alerts.c.subject_id.in_(batch))) for batch in in_batches(list(ids)))
     return {(subject, cause): at for rows in found for subject, cause, at in rows}
 

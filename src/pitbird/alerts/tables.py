@@ -43,7 +43,7 @@ alerts = Table(
         postgresql_where=_UNRESOLVED,
     ),
     Index(None, "project_id", "subject_kind", "subject_id", "resolved_at"),
-    Index(None, "project_id", "state", "key"),
+    *(Index(None, "project_id", by, "key") for by in ("state", "cause", "severity")),
     Index(None, "project_id", "key"),
     Index(None, "due_at"),
     Index(None, "resolved_at"),
@@ -99,6 +99,7 @@ deliveries = Table(
     Column("content", JSON(none_as_null=True)),  # Dropped once it is finished.
     UniqueConstraint("project_id", "channel", "id"),
     Index(None, "project_id", "channel", "state", "key"),
+    *(Index(None, "project_id", by, "key") for by in ("channel", "state")),
     Index(None, "project_id", "key"),
     sqlite_autoincrement=True,
 )

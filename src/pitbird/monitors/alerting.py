@@ -1,7 +1,10 @@
 """Opens and resolves monitors' alerts, in the transaction that writes their state."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+
+from sqlalchemy import Text, cast
 
 from pitbird.accounts.scope import Scope
 from pitbird.alerts import service as alerts
@@ -89,9 +92,10 @@ def mind_the_network(tx: Tx, scope: Scope, results: Sequence[tuple[State, Observ
 
 def policy_of_all(tx: Tx, scope: Scope) -> Policy:
     """For one notice to the project: every channel that its monitors notify."""
-    notify = scope.select(resources_table, resources_table.c.definition["notify"]).where(~resources_table.c.muted)
-    rows = tx.all(notify.where(resources_table.c.kind == "monitor", resources_table.c.archived_at.is_(None)))
-    return Policy(tuple(sorted({channel for (channels,) in rows for channel in listed(channels)})))
+    row = resources_table.c
+    notify = scope.select(resources_table, cast(row.definition["notify"], Text)).distinct()
+    found = tx.all(notify.where(row.kind == "monitor", row.archived_at.is_(None), ~row.muted))
+    return Policy(tuple(sorted({channel for (text,) in found if text for channel in listed(json.loads(text))})))
 
 
 def _report_offline(tx: Tx, scope: Scope, seen: Observation) -> None:

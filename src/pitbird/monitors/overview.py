@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, Select, case, func, or_
+from sqlalchemy import ColumnElement, Select, and_, case, func, or_, true
 
 from pitbird.accounts.scope import Scope
 from pitbird.db.database import AnyRow, Tx
@@ -50,10 +50,19 @@ class Search(Model):
         return [*clauses, monitor_states.c.type == self.type] if self.type else clauses
 
 
+class Census(NamedTuple):
+    every: dict[str, int]
+    """By status."""
+    matching: dict[str, int]
+    """By status, whichever status the search asks for."""
+    silent: int
+    muted: int
+
+
 class Listing(NamedTuple):
     monitors: list[Resource]
     counts: dict[str, int]
-    """Of all matches, by status, whichever status was asked for."""
+    """The census's `matching`."""
     total: int
     page: int
     """The last one, if a later one was asked for."""
@@ -63,14 +72,16 @@ class Listing(NamedTuple):
         return (self.page - 1) * PAGE_SIZE
 
 
-def count_by_status(tx: Tx, scope: Scope, *clauses: ColumnElement[bool]) -> dict[str, int]:
-    statuses = _active(scope, shown_status(tx.now).label("status")).where(*clauses).subquery()
-    counted = statuses.select().add_columns(func.count()).group_by(statuses.c.status)
-    return dict.fromkeys(_RANKS, 0) | {row[0]: row[1] for row in tx.all(counted)}
-
-
-def count_silent(tx: Tx, scope: Scope) -> int:
-    return int(tx.scalar(_active(scope, func.count()).where(*_is_silent())))
+def take_census(tx: Tx, scope: Scope, search: Search) -> Census:
+    """In one pass, since each visits every monitor."""
+    tests = and_(true(), *search.clauses(scope)), and_(*_is_silent()), resources.c.muted
+    counted = _active(
+        scope, shown_status(tx.now).label("shown"), func.count(), *(func.count().filter(t) for t in tests)
+    )
+    rows = {row[0]: row[1:] for row in tx.all(counted.group_by("shown"))}
+    every, matching, silent, muted = zip(*(rows.get(status, (0, 0, 0, 0)) for status in _RANKS), strict=True)
+    by_status = dict(zip(_RANKS, matching, strict=True))
+    return Census(dict(zip(_RANKS, every, strict=True)), by_status, sum(silent), sum(muted))
 
 
 def muted_manifests(tx: Tx, scope: Scope) -> list[tuple[str, int]]:
@@ -81,12 +92,13 @@ def muted_manifests(tx: Tx, scope: Scope) -> list[tuple[str, int]]:
     )
 
 
-def worst_first(tx: Tx, scope: Scope, search: Search) -> Listing:
+def worst_first(tx: Tx, scope: Scope, search: Search, counts: dict[str, int]) -> Listing:
     """Pages go by number, since a monitor's place changes with its status."""
     clauses, status = search.clauses(scope), shown_status(tx.now)
-    counts = count_by_status(tx, scope, *clauses)
     total = counts[search.status] if search.status else sum(counts.values())
     listing = Listing([], counts, total, min(search.page, max(total - 1, 0) // PAGE_SIZE + 1))
+    if not total:
+        return listing
     query = _active(scope, resources).where(*clauses, *([status == search.status] if search.status else []))
     has_failed = (status == Status.UP.value) & (monitor_states.c.reason != Reason.OK.value)
     rank = case((has_failed, _UP_BUT_JUST_FAILED), else_=case(_RANKS, value=status))
@@ -101,8 +113,10 @@ def neighbours(tx: Tx, scope: Scope, monitor: Resource) -> tuple[Sequence[AnyRow
     shown = _active(scope, resources.c.id, resources.c.name, shown_status(tx.now).label("status"))
     shown = shown.order_by(resources.c.id).limit(_MOST_NEIGHBOURS)
     needed = scope.select(links, links.c.id).where(links.c.kind == "monitor", links.c.source == monitor.key)
-    needing = scope.select(links, links.c.source).where(links.c.kind == "monitor", links.c.id == monitor.id)
-    return tx.all(shown.where(resources.c.id.in_(needed))), tx.all(shown.where(resources.c.key.in_(needing)))
+    source = resources.alias()
+    needing = scope.select(links, source.c.id).join(source, source.c.key == links.c.source)
+    needing = needing.where(links.c.kind == "monitor", links.c.id == monitor.id, source.c.kind == "monitor")
+    return tx.all(shown.where(resources.c.id.in_(needed))), tx.all(shown.where(resources.c.id.in_(needing)))
 
 
 def tag_colours(tx: Tx, scope: Scope) -> dict[str, str]:

@@ -33,7 +33,7 @@ def load(tx: Tx, keys: Iterable[int]) -> dict[int, State]:
 
 
 def resources_of(tx: Tx, scope: Scope, keys: Iterable[int]) -> dict[int, Resource]:
-    query = scope.select(resources)
+    query = scope.pick(resources)
     batches = in_batches(list(keys))
     return {row.key: Resource(*row) for batch in batches for row in tx.all(query.where(resources.c.key.in_(batch)))}
 
@@ -86,7 +86,7 @@ def _tell(tx: Tx, scope: Scope, steps: Sequence[Step]) -> None:
             for at, status in turns
         ],
     )
-    named = scope.select(resources, resources.c.key, resources.c.id)
+    named = scope.pick(resources, resources.c.key, resources.c.id)
     batches = in_batches([state.monitor for state, _ in steps])
     ids = {key: name for batch in batches for key, name in tx.all(named.where(resources.c.key.in_(batch)))}
     changed = [

@@ -47,16 +47,16 @@ async def monitors_page(request: Request, _: Viewer) -> RedirectResponse:
 
 
 def _gather(tx: Tx, scope: Scope, settings: Settings, search: _Search) -> dict[str, Any]:
-    listing, is_narrowed = overview.worst_first(tx, scope, search), bool(search.clauses(scope))
-    everything = overview.count_by_status(tx, scope) if is_narrowed else listing.counts
+    census = overview.take_census(tx, scope, search)
+    listing = overview.worst_first(tx, scope, search, census.matching)
     return {
         "search": search,
-        "is_filtered": is_narrowed or bool(search.status),
+        "is_filtered": bool(search.clauses(scope) or search.status),
         "listing": listing,
         "rows": _rows(tx, scope, settings, listing.monitors),
-        "state": monitor_words.state_of_things(everything) if any(everything.values()) else None,
-        "silent": overview.count_silent(tx, scope),
-        "muted": overview.muted_manifests(tx, scope),
+        "state": monitor_words.state_of_things(census.every) if any(census.every.values()) else None,
+        "silent": census.silent,
+        "muted": overview.muted_manifests(tx, scope) if census.muted else [],
         "colours": overview.tag_colours(tx, scope),
         "channels": channel_choices(tx, scope),
         "public_url": settings.public_url,
