@@ -12,7 +12,7 @@ from bench.fleet_agents import FAILING, HEALTHY
 from bench.process import children, cpu_seconds, megabytes, of_each, own_megabytes
 from bench.repeating import repeating
 from pitbird.monitors.timetable import next_slot, phase_of
-from pitbird.runs.history.blocks import Block, Pile, content, unpack_readings
+from pitbird.runs.history.blocks import Block, Pile, readings_in, unpack_readings
 from tests.support.cluster import Cluster
 from tests.support.server import Api
 
@@ -158,5 +158,5 @@ class Meter:
         blocks = "SELECT samples, failures FROM sample_inbox UNION ALL SELECT samples, failures FROM sample_shards"
         readings = Pile(map(Block._make, self._sql.execute(blocks, binary=True))).readings
         for monitor, samples in self._sql.execute("SELECT monitor, samples FROM sample_windows", binary=True):
-            readings[monitor].append(content(samples))
+            readings[monitor].append(readings_in(samples))
         return readings

@@ -22,7 +22,7 @@ from pitbird.monitors.tables import monitor_states
 from pitbird.projects.tables import resources
 from pitbird.reasons import Reason
 from pitbird.runs.history import retention
-from pitbird.runs.history.blocks import CODES, FORMAT, READING
+from pitbird.runs.history.blocks import CODES, FORMAT, NO_LOCATION, READING
 from pitbird.runs.history.ranges import RangeQuery
 from pitbird.runs.history.recording import Sample, Transition, record_samples, record_transitions
 from pitbird.runs.history.rollup import DAY, HOUR, Rollup
@@ -89,7 +89,8 @@ def seed_fleet(store: Store) -> None:
     for number in range(1, 13):
         last_at = store.now - (12 - number) * 900
         readings = (
-            READING.pack(last_at - ago, CODES[Reason.OK], _duration(), *astuple(PHASES)) for ago in range(890, -1, -10)
+            READING.pack(last_at - ago, CODES[Reason.OK], _duration(), *astuple(PHASES), NO_LOCATION)
+            for ago in range(890, -1, -10)
         )
         chunk = {"last_number": number * 90, "last_at": last_at, "samples": FORMAT + b"".join(readings)}
         with store.db.writing() as tx:
@@ -102,7 +103,7 @@ def _duration() -> float:
 
 def _rollup(results: int) -> bytes:
     rollup = Rollup()
-    rollup.add((0, CODES[Reason.OK], _duration(), 0, 0, 0, 0) for _ in range(results))
+    rollup.add((0, CODES[Reason.OK], _duration(), 0, 0, 0, 0, NO_LOCATION) for _ in range(results))
     return rollup.pack()
 
 

@@ -1,4 +1,5 @@
 import math
+import struct
 
 import pytest
 from hypothesis import given
@@ -10,7 +11,7 @@ from pitbird.reasons import Reason
 from pitbird.runs.history import compaction
 from pitbird.runs.history.blocks import CODES, REASONS
 from pitbird.runs.history.rollup import Rollup
-from pitbird.runs.history.tables import sample_inbox
+from pitbird.runs.history.tables import failure_evidence, sample_inbox, sample_windows
 from tests.history.rig import DAY, HOUR, moment
 
 PERCENTS = (50, 90, 95, 99)
@@ -21,7 +22,7 @@ def test_percentiles_of_merged_rollups_are_within_two_percent(parts):
     merged = Rollup()
     for durations in parts:
         part = Rollup()
-        part.add((0, CODES[Reason.OK], duration, -1, -1, -1, -1) for duration in durations)
+        part.add((0, CODES[Reason.OK], duration, -1, -1, -1, -1, -1) for duration in durations)
         merged.merge(part.pack())
     ordered = sorted(duration for part in parts for duration in part)
     exact = [ordered[math.ceil(percent * len(ordered) / 100) - 1] for percent in PERCENTS]
@@ -31,7 +32,7 @@ def test_percentiles_of_merged_rollups_are_within_two_percent(parts):
 
 def test_a_bucket_holds_more_than_two_bytes_can_count():
     rollup = Rollup()
-    rollup.add([(0, CODES[Reason.OK], 0.1, -1, -1, -1, -1)])
+    rollup.add([(0, CODES[Reason.OK], 0.1, -1, -1, -1, -1, -1)])
     for _ in range(20):
         rollup.merge(rollup.pack())
     assert list(rollup.buckets.values()) == [2**20]
@@ -129,9 +130,27 @@ def test_evidence_counts_repeats_and_keeps_the_newest_hundred(history):
     assert [entry.message for entry in older] == [f"got {number}" for number in range(109, 10, -1)]
 
 
+def test_what_was_stored_without_locations_is_read_and_goes_on(history):
+    key, at = history.monitors["api"].key, history.clock.now
+    reading = struct.pack("<dH5f", at, CODES[Reason.STATUS], 0.25, -1, -1, -1, -1)
+    with history.db.writing() as tx:
+        tx.execute(
+            sample_windows.insert().values(monitor=key, last_number=2, last_at=at, samples=b"\x01" + reading * 2)
+        )
+        said = b'\x01[[1,%f,%f,2,"status","503"]]' % (at, at)
+        tx.execute(failure_evidence.insert().values(monitor=key, oldest=at, data=said))
+        waiting = b"\x01" + struct.pack("<Q", key) + reading, b'\x01[[%d,%f,"status","503"]]' % (key, at)
+        tx.execute(sample_inbox.insert().values(samples=waiting[0], failures=waiting[1]))
+    history.check(Reason.STATUS, duration=0.25, message="503")
+    for _ in ("waiting", "rolled up"):
+        assert [(one.duration_ms, one.location) for one in history.report("results").items] == [(250, None)] * 4
+        assert [one.count for one in history.report("failures").items] == [4]
+        history.roll_up()
+
+
 def test_a_block_of_a_newer_format_is_refused_untouched(history):
     with history.db.writing() as tx:
-        tx.execute(sample_inbox.insert().values(samples=b"\x02new", failures=b"\x02"))
+        tx.execute(sample_inbox.insert().values(samples=b"\x03new", failures=b"\x03"))
     with pytest.raises(UnavailableError, match="newer pitbird"):
         history.tidy()
     assert history.rows()["sample_inbox"] == 1

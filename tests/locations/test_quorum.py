@@ -1,6 +1,7 @@
 import pytest
 
 from pitbird.egress.certificates import Certificate
+from pitbird.monitors import reports
 from pitbird.monitors.maintenance import MAINTENANCE
 from tests.locations.earth import THREE
 
@@ -100,6 +101,16 @@ def test_an_alert_names_the_locations_and_their_causes(earth):
     earth.say(oslo="resolver", berlin=DOWN, lima="timeout timeout")
     message = "fails at berlin and lima (2 of 2 locations; unknown at oslo): at berlin: connect; at lima: timeout"
     assert [row.message for row in earth.alert_rows()] == [message]
+
+
+def test_history_says_where_each_result_was_and_counts_each_location_s_repeats(earth):
+    start(earth)
+    for _ in range(3):
+        earth.say(berlin="connect", lima="connect")
+    earth.say(berlin="connect")
+    assert [one.location for one in earth.results()[:3]] == ["berlin", "lima", "berlin"]
+    failures = earth.do(reports.failures, earth.scope, "shop", reports.ListQuery()).items
+    assert [(one.message, one.count) for one in failures] == [("at berlin: connect", 4), ("at lima: connect", 3)]
 
 
 def test_an_unknown_location_is_left_out_and_with_none_left_the_monitor_is_unknown(earth):

@@ -62,7 +62,7 @@ def _taken(
         if not own or not quorum.takes(state, own, seen, now):
             continue
         message = seen.message if seen.reason is Reason.OK else at_location(own.name, seen.message)
-        samples.append(Sample(seen.monitor, seen.at, seen.reason, seen.duration, seen.timings, message))
+        samples.append(Sample(seen.monitor, seen.at, seen.reason, seen.duration, seen.timings, message, own.location))
         if quorum.is_routine(state, own, seen, now):
             routine.append(seen)
             placements[own.location] = own._replace(**_last_result(state, seen))

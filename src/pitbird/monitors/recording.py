@@ -26,6 +26,7 @@ from pitbird.monitors.state import (
 )
 from pitbird.monitors.tables import monitor_states
 from pitbird.reasons import Reason, Status
+from pitbird.runs.history.blocks import NO_LOCATION
 from pitbird.runs.history.recording import Sample, record_samples
 
 _MOST_REVIEWS = 500
@@ -54,7 +55,8 @@ def record(tx: Tx, observations: Sequence[Observation]) -> set[int]:
                 continue
             if seen.location and seen.reason is not Reason.OK:
                 seen = seen._replace(message=at_location(name_at(seen.location), seen.message))
-            samples.append(Sample(seen.monitor, seen.at, seen.reason, seen.duration, seen.timings, seen.message))
+            where = seen.location or NO_LOCATION
+            samples.append(Sample(seen.monitor, seen.at, seen.reason, seen.duration, seen.timings, seen.message, where))
             if is_routine(state, seen):
                 routine.append(store.last_result(state, seen))
             else:

@@ -1,6 +1,7 @@
 """A monitor's history as reports. They cover archived monitors too."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Annotated, Any, Literal, TypeVar
 from zoneinfo import ZoneInfo
@@ -12,6 +13,7 @@ from pitbird.accounts.scope import Scope
 from pitbird.db.database import Tx, in_batches
 from pitbird.db.paging import PageRequest, fetch_page
 from pitbird.errors import InputError
+from pitbird.monitors import placing
 from pitbird.monitors.state import MAINTENANCE, PAUSED
 from pitbird.monitors.tables import monitor_states
 from pitbird.projects import resources
@@ -62,7 +64,7 @@ def totals(tx: Tx, scope: Scope, keys: Sequence[int], edges: Sequence[int]) -> d
 def recent_statuses(tx: Tx, scope: Scope, keys: Sequence[int], count: int) -> dict[int, list[str]]:
     """For each monitor, those of its last `count` results, oldest first."""
     scope.require("monitor:view")
-    own = scope.select(resource_table, resource_table.c.key).where(resource_table.c.key.in_(keys))
+    own = scope.pick(resource_table, resource_table.c.key).where(resource_table.c.key.in_(keys))
     return reading.recent_statuses(tx, tx.execute(own).scalars().all(), count)
 
 
@@ -107,7 +109,8 @@ def results(tx: Tx, scope: Scope, monitor_id: str, query: ListQuery) -> Report[R
     window = reading.numbered_readings(tx, _key_of(tx, scope, monitor_id))
     start, end = query.moments(tx.now, None)
     within = [(number, sample) for number, sample in window if _overlaps(sample[0], sample[0], query, start, end)]
-    return _page(_newest_first(within, query), views.result_of, query, start, end)
+    locations = {key: name for name, key in placing.keys_by_name(tx, scope).items()}
+    return _page(_newest_first(within, query), partial(views.result_of, locations), query, start, end)
 
 
 def failures(tx: Tx, scope: Scope, monitor_id: str, query: ListQuery) -> Report[FailureView]:
@@ -143,7 +146,7 @@ def _key_of(tx: Tx, scope: Scope, monitor_id: str) -> int:
 def _fresh_until(tx: Tx, scope: Scope, keys: Sequence[int]) -> dict[int, float]:
     """Until when each monitor's last transition holds. A pause or maintenance needs no results to last."""
     states = monitor_states.c
-    query = scope.select(monitor_states, states.monitor, states.status, states.fresh_until)
+    query = scope.pick(monitor_states, states.monitor, states.status, states.fresh_until)
     rows = (row for batch in in_batches(keys) for row in tx.all(query.where(states.monitor.in_(batch))))
     return {key: tx.now if status in (PAUSED, MAINTENANCE) else until for key, status, until in rows}
 

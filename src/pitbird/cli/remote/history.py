@@ -94,7 +94,13 @@ REPORTS = (
     _report(
         "results",
         "List a monitor's recent results.",
-        (Column("AT", "at", moment), STATUS, _REASON, Column("TIME", "duration_ms", milliseconds)),
+        (
+            Column("AT", "at", moment),
+            STATUS,
+            _REASON,
+            Column("TIME", "duration_ms", milliseconds),
+            Column("LOCATION", "location"),
+        ),
     ),
     _report(
         "failures",

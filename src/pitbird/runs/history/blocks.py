@@ -11,21 +11,26 @@ from pitbird.egress.messages import Timings
 from pitbird.errors import UnavailableError
 from pitbird.reasons import Reason, Status
 
-FORMAT = b"\x01"
+FORMAT, _WITHOUT_LOCATIONS = b"\x02", b"\x01"
 LONGEST_MESSAGE = 500
-NO_PHASE = -1.0
+NO_PHASE, NO_LOCATION = -1.0, -1
 
 # From the name, so that a new reason moves no other.
 CODES = {reason: zlib.crc32(reason.encode()) & 0xFFFF for reason in Reason}
 REASONS = {code: reason for reason, code in CODES.items()}
 
-READING = struct.Struct("<dH5f")
-"""The time, the reason's code, the duration and the four phases."""
-_SAMPLE = struct.Struct("<QdH5f")
+READING = struct.Struct("<dH5fi")
+"""The time, the reason's code, the duration, the four phases and the location's key."""
+_SAMPLE = struct.Struct("<QdH5fi")
 _MONITOR_AND_READING = struct.Struct(f"<Q{READING.size}s")
+_UNKNOWN_LOCATION = struct.pack("<i", NO_LOCATION)
 
-Failure = tuple[float, str, str]
-"""The time, reason and message."""
+
+class Failure(NamedTuple):
+    at: float
+    reason: str
+    message: str
+    location: int = NO_LOCATION
 
 
 class Sample(NamedTuple):
@@ -36,6 +41,8 @@ class Sample(NamedTuple):
     timings: Timings | None
     message: str
     """Kept only if the result is not up."""
+    location: int = NO_LOCATION
+    """Its key, unless the monitor runs on the server alone."""
 
 
 class Block(NamedTuple):
@@ -52,12 +59,12 @@ class Pile:
         self.readings: dict[int, list[bytes]] = defaultdict(list)
         self.failures: dict[int, list[Failure]] = defaultdict(list)
         for samples, failures in blocks:
-            for monitor, reading in _MONITOR_AND_READING.iter_unpack(content(samples)):
+            for monitor, reading in _MONITOR_AND_READING.iter_unpack(_records(samples, _SAMPLE)):
                 if only is None or monitor in only:
                     self.readings[monitor].append(reading)
-            for monitor, at, reason, message in unpack_rows(failures):
+            for monitor, *failure in unpack_rows(failures):
                 if only is None or monitor in only:
-                    self.failures[monitor].append((at, reason, message))
+                    self.failures[monitor].append(Failure(*failure))
 
     def block_of(self, monitors: Iterable[int]) -> Block:
         samples, failures = [FORMAT], []
@@ -71,11 +78,11 @@ class Pile:
 
 def pack(samples: Iterable[Sample]) -> Block:
     packed, failures = [FORMAT], []
-    for monitor, at, reason, duration, timings, message in samples:
+    for monitor, at, reason, duration, timings, message, location in samples:
         phases = (timings.dns, timings.connect, timings.tls, timings.first_byte) if timings else (NO_PHASE,) * 4
-        packed.append(_SAMPLE.pack(monitor, at, CODES[reason], duration, *phases))
+        packed.append(_SAMPLE.pack(monitor, at, CODES[reason], duration, *phases, location))
         if reason.status is not Status.UP:
-            failures.append((monitor, at, reason, shortened(message)))
+            failures.append((monitor, at, reason, shortened(message), location))
     return Block(b"".join(packed), pack_rows(failures))
 
 
@@ -84,6 +91,10 @@ def shortened(message: str) -> str:
     if len(message) > LONGEST_MESSAGE:
         message = message[: LONGEST_MESSAGE - 1] + "…"
     return message.encode(errors="replace").decode().replace("\0", "?")
+
+
+def readings_in(window: bytes) -> bytes:
+    return _records(window, READING)
 
 
 def unpack_readings(packed: Iterable[bytes]) -> Iterator[tuple[Any, ...]]:
@@ -95,10 +106,18 @@ def pack_rows(rows: list[Any]) -> bytes:
 
 
 def unpack_rows(blob: bytes) -> list[Any]:
-    return [] if blob == FORMAT else list(json.loads(content(blob)))
+    return list(json.loads(rows)) if (rows := content(blob)) else []
 
 
 def content(blob: bytes) -> bytes:
-    if not blob.startswith(FORMAT):
+    if not blob.startswith((FORMAT, _WITHOUT_LOCATIONS)):
         raise UnavailableError("This history was stored by a newer pitbird. Upgrade to read it.", code="newer_format")
     return blob[1:]
+
+
+def _records(blob: bytes, record: struct.Struct) -> bytes:
+    """In the present format."""
+    if not blob.startswith(_WITHOUT_LOCATIONS):
+        return content(blob)
+    size = record.size - len(_UNKNOWN_LOCATION)
+    return b"".join(blob[start : start + size] + _UNKNOWN_LOCATION for start in range(1, len(blob), size))

@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 from pitbird.db.database import Tx
 from pitbird.projects.tables import resources
 from pitbird.runs.history import evidence
-from pitbird.runs.history.blocks import READING, REASONS, Block, Pile, content, unpack_readings
+from pitbird.runs.history.blocks import READING, REASONS, Block, Pile, readings_in, unpack_readings
 from pitbird.runs.history.compaction import shard_of
 from pitbird.runs.history.retention import HOURS_KEPT_FOR_S, kept_from
 from pitbird.runs.history.rollup import DAY, HOUR, Rollup
@@ -32,7 +32,7 @@ def numbered_readings(tx: Tx, monitor: int) -> list[tuple[int, Reading]]:
     found: list[tuple[int, Reading]] = []
     windows = select(sample_windows).where(sample_windows.c.monitor == monitor).order_by(sample_windows.c.last_number)
     for row in tx.all(windows):
-        readings = list(unpack_readings([content(row.samples)]))
+        readings = list(unpack_readings([readings_in(row.samples)]))
         found += enumerate(readings, row.last_number - len(readings) + 1)
     waiting = unpack_readings(_waiting(tx, [monitor]).readings[monitor])
     return [*found, *enumerate(waiting, found[-1][0] + 1 if found else 1)]
@@ -45,7 +45,7 @@ def recent_statuses(tx: Tx, monitors: Sequence[int], count: int) -> dict[int, li
     query = select(resources.c.key, sample_windows.c.last_number, sample_windows.c.samples).join(sample_windows)
     packed: dict[int, list[bytes]] = defaultdict(list)
     for monitor, _, samples in sorted(tx.all(query.where(resources.c.key.in_(monitors), needed))):
-        packed[monitor].append(content(samples))
+        packed[monitor].append(readings_in(samples))
     waiting = _waiting(tx, monitors).readings
     last = {monitor: b"".join(packed[monitor] + waiting[monitor])[-count * READING.size :] for monitor in monitors}
     return {key: [REASONS[reading[1]].status for reading in unpack_readings([last[key]])] for key in monitors}
@@ -62,7 +62,7 @@ def latest(tx: Tx, monitors: Sequence[int], since: float) -> dict[int, tuple[lis
     windows = select(sample_windows).where(sample_windows.c.monitor.in_(monitors), sample_windows.c.last_at >= since)
     packed: dict[int, list[bytes]] = defaultdict(list)
     for row in tx.all(windows.order_by(sample_windows.c.last_number)):
-        packed[row.monitor].append(content(row.samples))
+        packed[row.monitor].append(readings_in(row.samples))
     return {
         key: (
             sorted(unpack_readings(packed[key] + waiting.readings[key])),

@@ -41,7 +41,7 @@ class Rollup:
     def add(self, readings: Iterable[tuple[Any, ...]]) -> None:
         buckets, phases = self.buckets, self.phases
         durations = []
-        for _, code, duration, dns, connect, tls, first_byte in readings:
+        for _, code, duration, dns, connect, tls, first_byte, _ in readings:
             self.results += 1
             if code in ANSWERED and 0 < duration < math.inf:
                 durations.append(duration)

@@ -1,5 +1,6 @@
 """The shapes of reports."""
 
+from collections.abc import Mapping
 from datetime import date
 from typing import Annotated, Any, Generic
 
@@ -105,13 +106,15 @@ class ResultView(View):
     reason: Reason
     duration_ms: float
     timings: Phases | None
+    location: str | None
+    """Null for a monitor on the server alone, and once the location is deleted."""
 
 
 class FailureView(View):
     first_at: Moment
     last_at: Moment
     count: int
-    """How many results in a row of those that were not up said just this."""
+    """How many results in a row, of those at its location that were not up, said just this."""
     status: Status
     reason: Reason
     message: str
@@ -151,10 +154,17 @@ def outage_of(outage: Outage) -> OutageView:
     )
 
 
-def result_of(reading: tuple[Any, ...]) -> ResultView:
-    at, code, duration, *phases = reading
+def result_of(locations: Mapping[int, str], reading: tuple[Any, ...]) -> ResultView:
+    at, code, duration, *phases, location = reading
     reason, timings = REASONS[code], None if phases[0] == NO_PHASE else _phases(phases)
-    return ResultView(at=at, status=reason.status, reason=reason, duration_ms=_ms(duration), timings=timings)
+    return ResultView(
+        at=at,
+        status=reason.status,
+        reason=reason,
+        duration_ms=_ms(duration),
+        timings=timings,
+        location=locations.get(location),
+    )
 
 
 def failure_of(entry: Entry) -> FailureView:
