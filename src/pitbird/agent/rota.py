@@ -15,12 +15,10 @@ from pitbird.checks.flow.codes import CLOCK_BEHIND_BY
 from pitbird.checks.result import Result
 from pitbird.fleet.protocol import Asked, Assignment
 from pitbird.monitors.admission import BETWEEN_STARTS_S, STARTS_AT_ONCE, Admission, patience_for
-from pitbird.monitors.agenda import Agenda, Entry, Order
+from pitbird.monitors.agenda import IDLE_TICK_S, Agenda, Entry, Order
 from pitbird.monitors.state import RETRY_AFTER_S
 from pitbird.reasons import Reason, Status
 from pitbird.runs.reachability import BY_THE_NETWORK, Reachability
-
-_TICK_S, _IDLE_TICK_S = 0.04, 0.25
 
 
 @dataclass(slots=True)
@@ -103,8 +101,7 @@ class Rota:
                 self._queue(self._slots[entry.order.monitor], time.monotonic() - (now - due_at))
             for group, (slot, queued_at) in self._admission.admit(STARTS_AT_ONCE):
                 self._start_probe(group, slot, queued_at)
-            pause = min(max(self._agenda.next_due - now, _TICK_S), _IDLE_TICK_S)
-            await asyncio.sleep(BETWEEN_STARTS_S if self._admission else pause)
+            await asyncio.sleep(BETWEEN_STARTS_S if self._admission else self._agenda.pause_at(now))
 
     def _plan(self, slot: _Slot, now: float) -> bool:
         if (one := slot.assignment).paused:
@@ -166,7 +163,7 @@ class Rota:
         is_offline = result.reason in BY_THE_NETWORK and await self._is_offline()
         self._report(slot, assignment, at, result, asked, is_offline=is_offline)
         if slot.assignment.revision != assignment.revision:
-            self.look(assignment.monitor, self._clock() + _IDLE_TICK_S)
+            self.look(assignment.monitor, self._clock() + IDLE_TICK_S)
 
     async def _is_offline(self) -> bool:
         """Failures that come together share one question to the reference targets."""

@@ -13,6 +13,8 @@ from pitbird.runs.cron import next_cron
 _BETWEEN_EXTRA_CHECKS_S = 1 / 500
 _ASK_AGAIN_AFTER_S = 30.0
 _LEAST_GAP_S = 5.0
+# A longer tick costs less for each check, and makes the checks that start together wait longer for each other.
+_TICK_S, IDLE_TICK_S = 0.04, 0.25
 
 
 class Order(NamedTuple):
@@ -90,6 +92,10 @@ class Agenda:
     @property
     def next_due(self) -> float:
         return self._heap[0][0] if self._heap else math.inf
+
+    def pause_at(self, now: float) -> float:
+        """Until the next tick."""
+        return min(max(self.next_due - now, _TICK_S), IDLE_TICK_S)
 
     def take_due(self, now: float) -> list[Entry]:
         heap, entries, due = self._heap, self._entries, []

@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator
 
-from pitbird.alerts.subjects import subject_of
 from pitbird.checks.served import check_schedule
 from pitbird.monitors import lifecycle, placing
 from pitbird.monitors.views import MonitorFilters, MonitorView, describe
 from pitbird.projects.kinds import Kind, Link
 from pitbird.schema.monitors import SERVER, Monitor, places_of
-
-__all__ = ["MONITOR", "subject_of"]
 
 _MOST_IN_A_ROW, _MOST_LOCATIONS = 1000, 30
 

@@ -17,7 +17,7 @@ from pitbird.errors import UnavailableError
 from pitbird.installation.parts import Installation
 from pitbird.installation.standing import PARTITIONS
 from pitbird.monitors import store
-from pitbird.monitors.agenda import PROBES, Agenda, Entry, Order, Probes
+from pitbird.monitors.agenda import IDLE_TICK_S, PROBES, Agenda, Entry, Order, Probes
 from pitbird.monitors.placing import CHECKED_AT
 from pitbird.monitors.tables import monitor_states as states
 from pitbird.monitors.tables import placements
@@ -26,8 +26,6 @@ from pitbird.monitors.votes import THE_SERVER
 from pitbird.projects.tables import resources
 from pitbird.runs.service import enqueue
 
-# A longer tick costs less for each check, and makes the checks that start together wait longer for each other.
-_TICK_S, _IDLE_TICK_S = 0.04, 0.25
 _REFRESH_EVERY_S, _CLOCK_STEP_S, _LAGGING_AFTER_S = 5.0, 2.0, 15
 _PAGE, _LOOKS_A_SECOND = 500, 10_000
 _HELD_UP_S, _SEEK_LOST_EVERY_S = 3.0, 10.0
@@ -65,7 +63,7 @@ class Scheduler:
             # In parts, so that several workers share a crowd.
             for part in in_batches(orders, _PAGE):
                 await self._installation.bus.publish(PROBES, Probes(due_at, [*part], standing.token if standing else 0))
-            await asyncio.sleep(min(max(agenda.next_due - now, _TICK_S), _IDLE_TICK_S))
+            await asyncio.sleep(agenda.pause_at(now))
             self._installation.vitals.beat("scheduler", next_within=_LAGGING_AFTER_S)
 
     async def keep_up_to_date(self) -> None:
@@ -172,7 +170,7 @@ async def keep_scheduling(installation: Installation) -> None:
     installation.vitals.beat("scheduler", next_within=_LAGGING_AFTER_S)
     while True:
         while installation.standing and not installation.standing.has_workers:
-            await asyncio.sleep(_IDLE_TICK_S)
+            await asyncio.sleep(IDLE_TICK_S)
         scheduler = Scheduler(installation)
         async with asyncio.TaskGroup() as tasks:
             helpers = tasks.create_task(scheduler.keep_up_to_date()), tasks.create_task(scheduler.keep_enqueuing())

@@ -1,3 +1,5 @@
+from typing import Any
+
 from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text, true
 
 from pitbird.db.sealing import sealed_column
@@ -7,6 +9,23 @@ from pitbird.monitors import plan_tables  # noqa: F401 (so that its tables are f
 
 def ping_purpose(monitor: int) -> str:
     return f"ping/{monitor}"
+
+
+def _last_results() -> list[Column[Any]]:
+    """Of a monitor, or of one of its locations."""
+    return [
+        Column("reason", Text),
+        Column("message", Text),
+        Column("checked_at", Time),
+        Column("duration", Double),
+        Column("verdict", Text),
+        Column("is_down", Boolean, nullable=False),
+        Column("bad", Integer, nullable=False),
+        Column("good", Integer, nullable=False),
+        Column("poor", Integer, nullable=False),
+        Column("unsure", Integer, nullable=False),
+        Column("streak_since", Time),
+    ]
 
 
 # `state.State` explains the columns. Those of the definition are copied here, so that a result needs no other table.
@@ -29,17 +48,7 @@ monitor_states = Table(
     Column("since", Time, nullable=False),
     Column("fresh_until", Time, nullable=False),
     Column("look_at", Time),
-    Column("reason", Text),
-    Column("message", Text),
-    Column("checked_at", Time),
-    Column("duration", Double),
-    Column("verdict", Text),
-    Column("is_down", Boolean, nullable=False),
-    Column("bad", Integer, nullable=False),
-    Column("good", Integer, nullable=False),
-    Column("poor", Integer, nullable=False),
-    Column("unsure", Integer, nullable=False),
-    Column("streak_since", Time),
+    *_last_results(),
     Column("recovered_at", Time),
     Column("alerting", Text, nullable=False),
     Column("on_server", Boolean, nullable=False, server_default=true()),
@@ -52,7 +61,7 @@ monitor_states = Table(
     Index(None, "review_at"),
 )
 
-# Where each monitor runs, paused or not, unless that is on the server alone. `quorum.Placement` explains the columns.
+# Where each monitor runs, paused or not, unless that is on the server alone. `votes.Placement` explains the columns.
 # Location 0 is the server. A monitor with one location has its results in `monitor_states` only.
 placements = Table(
     "placements",
@@ -65,17 +74,7 @@ placements = Table(
     Column("awaited_until", Time),
     Column("expiring", Boolean, nullable=False),
     Column("fresh_until", Time, nullable=False),
-    Column("reason", Text),
-    Column("message", Text),
-    Column("checked_at", Time),
-    Column("duration", Double),
-    Column("verdict", Text),
-    Column("is_down", Boolean, nullable=False),
-    Column("bad", Integer, nullable=False),
-    Column("good", Integer, nullable=False),
-    Column("poor", Integer, nullable=False),
-    Column("unsure", Integer, nullable=False),
-    Column("streak_since", Time),
+    *_last_results(),
     Column("reading", LargeBinary),
     Index(None, "location", "revision"),
 )
