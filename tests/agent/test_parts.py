@@ -1,8 +1,11 @@
 """The secrets file, the command's refusals, the clock and the buffer."""
 
 import asyncio
+from contextlib import suppress
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pitbird.agent import outbox
 from pitbird.agent.clock import ServerClock
@@ -56,6 +59,18 @@ def test_a_mistake_is_named_without_the_value(written, entry, cause):
     with pytest.raises(InputError, match=cause) as raised:
         SecretsFile(written(f"secrets:\n  KEY: {entry}\n"))
     assert "hunter22" not in raised.value.message
+
+
+@given(
+    st.text(st.sampled_from([*"aé1 #!&*,:-?%@`~|>[]{}'\"\\$"]), min_size=1, max_size=6).map(str.strip),
+    st.sampled_from(["\n    value: %s\n    origins: https://a.example", " {value: %s, origins: 'https://a.example'}"]),
+)
+def test_an_unquoted_secret_is_read_as_it_was_typed_or_refused(tmp_path_factory, typed, entry):
+    path = tmp_path_factory.getbasetemp() / "typed.yaml"
+    path.touch(0o600)
+    path.write_text("secrets:\n  A:" + entry % typed, encoding="utf-8")
+    with suppress(InputError):
+        assert SecretsFile(path).secrets["A"].value == typed or typed[0] == typed[-1] in "'\""
 
 
 def test_a_file_that_everybody_can_read_or_that_is_newer_is_refused(written):
