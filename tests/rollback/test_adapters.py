@@ -32,7 +32,6 @@ def test_a_guard_tells_its_rollback_from_the_suspect_and_from_a_newer_release(pr
     suspect = after("AB")
     assert standing(target, suspect, target) == Standing.TARGET
     assert standing(suspect, suspect, target) == Standing.SUSPECT
-    assert adapter.command(target) == " ".join(RUNNABLE[project])
     finished = adapter.roll_back(suspect, target)
     assert (finished.problem, finished.output, cli.lines[-1]) == (None, "Rolled back", RUNNABLE[project][1])
     assert standing(restored := after("ABA"), suspect, target) == Standing.TARGET
@@ -70,9 +69,10 @@ def test_a_missing_cli_is_refused_at_the_start(programs, project):
     ],
 )
 def test_ids_in_the_manifest_need_no_project_files(programs, tmp_path_factory, project, ids):
-    start(programs, project, "AB")
+    cli = start(programs, project, "AB")
     adapter = adapter_for({project.__name__: ids}, folder=tmp_path_factory.mktemp("empty"))
-    assert adapter.command(adapter.history().earlier()[0]) == " ".join(RUNNABLE[project])
+    adapter.roll_back(None, adapter.history().earlier()[0])
+    assert cli.lines[-1] == RUNNABLE[project][1]
 
 
 @pytest.mark.parametrize(
@@ -93,10 +93,12 @@ def test_auto_says_which_of_several_platforms_it_uses(programs):
 
 def test_the_cluster_stays_the_one_that_was_current_at_the_start(programs):
     kubectl = start(programs, projects.kubernetes, "AB")
-    start(programs, projects.helm, "AB")
+    helm = start(programs, projects.helm, "AB")
     adapters = [adapter_for("kubernetes"), adapter_for("helm")]
     kubectl.on("config current-context", "staging\n")
-    assert all(adapter.command(adapter.target("1")).endswith("context live-cluster") for adapter in adapters)
+    for adapter, cli, verb in zip(adapters, (kubectl, helm), ("rollout undo", "rollback"), strict=True):
+        adapter.roll_back(None, adapter.target("1"))
+        assert (cli.lines[-1].startswith(verb), cli.lines[-1].endswith("context live-cluster")) == (True, True)
 
 
 def test_a_renumbered_revision_is_found_under_its_new_number(programs):
@@ -172,5 +174,5 @@ def test_a_live_command_that_fails_or_rambles_cannot_tell(live):
 @pytest.mark.parametrize("settings", [{"freeze": True}, {"webhook": {"url": "https://hooks.example"}}])
 def test_freeze_and_webhook_read_the_live_release_and_run_nothing(settings):
     adapter = adapter_for(settings | {"live": "echo v2"})
-    assert (adapter.history().live.id, adapter.command(None)) == ("v2", None)
+    assert adapter.history().live.id == "v2"
     assert "was not run" in adapter.roll_back(None, None).problem

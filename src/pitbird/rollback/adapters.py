@@ -1,6 +1,5 @@
 """What a guard acts through: it reads the live release, and rolls back to an explicit earlier one."""
 
-import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
@@ -33,10 +32,6 @@ class Adapter(ABC):
     @abstractmethod
     def target(self, name: str) -> Release:
         """The release that `--rollback-to` names. Raises InputError if it cannot be rolled back to."""
-
-    @abstractmethod
-    def command(self, target: Release | None) -> str | None:
-        """What `roll_back` would run, for a dry run or a page. None if it has nothing to run."""
 
     @abstractmethod
     def roll_back(self, suspect: Release | None, target: Release | None) -> Finished:
@@ -101,9 +96,6 @@ class _PlatformAdapter(Adapter):
         choices = f"The newest that it can restore: {', '.join(known[:10])}." if known else "It lists none."
         raise InputError(f"{self.name} cannot roll back to {name!r:.80}. {choices}", code="no_rollback")
 
-    def command(self, target: Release | None) -> str | None:
-        return self._platform.site.mask(shlex.join(self._platform.restore(target))) if target else None
-
     def roll_back(self, suspect: Release | None, target: Release | None) -> Finished:
         if target is None:
             return Finished(None, "was not run, as no earlier release is known", "")
@@ -135,9 +127,6 @@ class _OwnAdapter(Adapter):
         if not _is_id(name):
             raise InputError(f"A release id is one short line, and does not start with '-'. Got: {name!r:.80}")
         return Release(name, name)
-
-    def command(self, target: Release | None) -> str | None:
-        return self._site.mask(self._settings.command.text) if self._settings.command else None
 
     def roll_back(self, suspect: Release | None, target: Release | None) -> Finished:
         if self._settings.command is None:

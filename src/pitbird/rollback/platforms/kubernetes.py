@@ -55,10 +55,10 @@ class Kubernetes(WithHealth):
         """Kustomize can change names and namespaces, so its output counts and not its input."""
         for folder in (self.root, self.root / "k8s"):
             if any((folder / name).exists() for name in _KUSTOMIZATIONS):
-                return yaml_maps(ask(["kubectl", "kustomize", str(folder)], self.site), "Kustomize's output")
+                return _deployments_in(ask(["kubectl", "kustomize", str(folder)], self.site), "Kustomize's output")
         if any(path.name in _KUSTOMIZATIONS for path in _files(self.root)):
             raise UnreadableError("It is not known which of the kustomizations under k8s/ was deployed.")
-        return [one for path in _deployment_files(self.root) for one in yaml_maps(read_text(path), path)]
+        return [one for path in _deployment_files(self.root) for one in _deployments_in(read_text(path), path)]
 
     def _history(self) -> History:
         answer = ask(self._get(self.service, "--ignore-not-found"), self.site)
@@ -104,6 +104,12 @@ def _releases(replica_set: dict[str, Any]) -> Iterator[Release]:
         for revision in filter(None, annotations.get(key, "").split(",")):
             name = checked(replica_set["name"], "A ReplicaSet's name")
             yield Release(checked(revision, "A revision", NUMBER), name, restorable)
+
+
+def _deployments_in(text: str, source: object) -> list[dict[str, Any]]:
+    """Only the documents that may be one are parsed, as a bundle's resource definitions run to megabytes."""
+    documents = re.split(r"^(?=---\s)", text, flags=re.MULTILINE)
+    return [one for each in documents if re.search(_DEPLOYMENT, each) for one in yaml_maps(each, source)]
 
 
 def _files(folder: Path) -> Iterator[Path]:
