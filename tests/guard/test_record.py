@@ -41,6 +41,18 @@ def test_a_record_that_an_editor_saved_reads_the_same(file):
     assert (is_record(PATH), read_record(PATH).events) == (True, events)
 
 
+def test_a_line_whose_accent_was_saved_in_another_encoding_is_not_lost(file):
+    PATH.write_bytes(PATH.read_text().encode("cp1252"))
+    assert read_record(PATH).events[-1].samples["api"].canary == READING.samples["api"].canary
+
+
+def test_a_skimmed_record_ends_when_the_whole_one_does_even_in_a_torn_line(file):
+    file.append(*(READING.model_copy(update={"at": at}) for at in range(10, 50, 5)))
+    PATH.write_bytes(PATH.read_bytes()[:-20])
+    events = RecordFile(PATH).skim().events
+    assert events == (header(), Phase(at=0, phase="watch"), read_record(PATH).events[-1])
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

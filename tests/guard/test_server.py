@@ -152,6 +152,7 @@ def test_a_runner_that_wakes_after_losing_its_lease_does_not_roll_back(ci, shop)
     shop.put_live("v2")
     successor = ci.guard("v2")
     assert (successor.ends(), "Resuming" in successor.log) == ((1, "rolled_back"), True)
+    assert ("cancel it" in successor.log, f"/deploys/{ci.seen()['id']}" in successor.log) == (True, True)
     shop.behaviours["v1"] = 500
     sleeper.process.send_signal(signal.SIGCONT)
     assert (sleeper.ends(), lines("rollbacks")) == ((3, "superseded"), ["v2>v1"])
@@ -238,6 +239,24 @@ def test_a_guard_that_is_cut_off_rolls_back_and_reports_that_even_after_a_takeov
     gate.trouble = None
     assert guard.ends() == (1, "rolled_back")
     assert ci.seen(outcome="rolled_back")["id"] != deployment["id"]
+
+
+def test_a_guard_that_is_cut_off_does_not_repeat_a_rollback_made_while_it_waited_for_the_server(ci, shop, make_site):
+    gate, rollback = Gate(make_site(), ci.api), {"command": ci.rollback, "live": f"cat {ci.root}/live"}
+    write_manifest(guards={"shop": {"url": shop.url, "rollback": rollback, "rollback_to": "v1"}})
+    shop.put_live("v2")
+    guard = ci.start("shop", "-f", str(ci.root / "pitbird.yaml"), "--release", "v2", *LONG, *QUICK, env=gate.env)
+    ci.seen(phase="watch")
+
+    def roll_back_elsewhere(request):
+        if any(b'"acting"' in path.read_bytes() for path in guard.folder.glob(".pitbird/**/record.ndjson")):
+            shop.put_live("v1")
+        request.reply("", 502)
+
+    gate.trouble, shop.behaviours["v2"] = roll_back_elsewhere, 500
+    eventually(lambda: "was not run here, as v1 is live already" in guard.log)
+    gate.trouble = None
+    assert (guard.ends(), lines("rollbacks")) == ((1, "rolled_back"), [])
 
 
 def test_a_guard_that_began_without_the_server_gives_way_when_it_learns_of_another(ci, make_site):

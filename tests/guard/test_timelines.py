@@ -6,8 +6,22 @@ from pitbird.guard import baselines
 from pitbird.guard.alarms import guard_alarms, watchdog_alarms
 from pitbird.guard.controller import crossings, decide, finish
 from pitbird.guard.judge import Block
+from pitbird.guard.narration import Narrator
 from pitbird.guard.pace import fast_rates, timeout_for
-from pitbird.guard.record import Acted, Acting, Baseline, Cleared, Crossed, Decided, Feed, Paged, Sample
+from pitbird.guard.record import (
+    Acted,
+    Acting,
+    Baseline,
+    Cleared,
+    Crossed,
+    Decided,
+    Feed,
+    Paged,
+    Phase,
+    Reading,
+    Record,
+    Sample,
+)
 from pitbird.guard.recovery import verify
 from tests.guard.timelines import METRICS, PROBES, Timeline, blind, probes
 
@@ -36,6 +50,33 @@ def test_a_watch_that_is_cut_short_is_never_promoted():
     timeline = Timeline().read(95, probes(50))
     assert verdict(timeline) is None
     assert verdict(timeline.read(5, probes(50))) == "promote"
+
+
+def test_the_reason_for_promoting_many_checks_stays_short_enough_for_a_server():
+    names = [f"page-{number}" for number in range(200)]
+    timeline = Timeline(feeds=[Feed(name=name, kind="probes", control=False) for name in names], duration_s=5)
+    samples = dict.fromkeys(names, probes(500)) | {"page-7": probes(500, 1)}
+    decided = decide(timeline.add(Reading, phase="watch", seconds=5, samples=samples).state, 5, None)
+    assert (decided.decision, "page-7: 1 of 500" in decided.reason, len(decided.reason) < 400) == (
+        "promote",
+        True,
+        True,
+    )
+
+
+def test_a_persons_rollback_and_the_watchdog_need_no_judge(monkeypatch):
+    monkeypatch.setattr("pitbird.guard.trail.Judge", None)
+    timeline = Timeline().read(50, probes(5))
+    assert alarms(timeline, is_alive=False) == ["died"]
+    timeline.add(Decided, by="person", decision="rollback", reason="forced").add(Acting, by="person", to="v1")
+    assert list(guard_alarms(timeline.state, timeline.now)) == []
+
+
+def test_progress_says_that_the_old_release_still_answers():
+    timeline, said = Timeline().add(Phase, phase="watch", awaits_release=True), []
+    narrator = Narrator(Record(timeline.events), said.append)
+    narrator.catch_up(Record(timeline.read(30, probes(0, old=5)).events), timeline.state)
+    assert said == ["Still waiting for the new release, 30s: 30 answers named the old one."]
 
 
 def test_a_slow_release_crosses_the_latency_limit_and_is_rolled_back():

@@ -132,11 +132,13 @@ def _misreadings(name: str, duty: Duty) -> list[Finding]:
     timeline, channel = duty.timeline, duty.timeline.description.feedback[name]
     readings, wrong = timeline.happenings("signal", channel.signal), {}
     for limit in (channel, *timeline.description.served_by(channel).values()):
+        if not (contradicted := [(one, reading) for one, reading in timeline.shown(name, limit) if reading]):
+            continue
         turns = [b.at for a, b in pairwise(readings) if limit.is_past(value_of(a)) != limit.is_past(value_of(b))]
-        for delivery, reading in timeline.shown(name, limit):
+        for delivery, reading in contradicted:
             # Just after the signal has turned, it may still show an earlier reading.
             lags = bisect_right(turns, delivery.at) > bisect_right(turns, delivery.at - duty.allowance.total)
-            if reading and not lags:
+            if not lags:
                 wrong[delivery.at] = _misreading(delivery, reading, timeline)
     return list(wrong.values())
 

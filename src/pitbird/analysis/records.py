@@ -3,11 +3,11 @@
 The guard acts on a statistical verdict and not on a single reading, so its events state when each condition held.
 """
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise
 from typing import Any
 
-from pitbird.analysis.description import MOST_EVENTS, Description
+from pitbird.analysis.description import MOST_ELEMENTS, MOST_EVENTS, Description
 from pitbird.analysis.times import lasting
 from pitbird.errors import InputError
 from pitbird.guard import record as events
@@ -22,9 +22,19 @@ _LONGEST_PAGE_S = 60
 
 
 def describe(record: Record) -> Description:
+    try:
+        return _described(record)
+    except (ValueError, OverflowError):
+        raise InputError("This record holds a time or a limit that no guard writes.", code="invalid_file") from None
+
+
+def _described(record: Record) -> Description:
     header = record.header
+    if len(header.feeds) >= MOST_ELEMENTS:
+        raise InputError(f"This record has more than the {MOST_ELEMENTS - 1} feeds that an analysis takes.")
+    on_duty = list(_on_duty(record))
     entries = [*_verdicts(record), *_rollbacks(record), *_pages(record), *_watchdog(record)]
-    entries += [entry for feed in header.feeds for entry in _deliveries(record, feed.name)]
+    entries += [entry for feed in header.feeds for entry in _deliveries(record, on_duty, feed.name)]
     if len(entries) > MOST_EVENTS:
         raise InputError(f"This record has more than the {MOST_EVENTS:,} events that an analysis takes.")
     end = max(event.at for event in record.events)
@@ -120,10 +130,9 @@ def _absence(event: events.Event) -> str | None:
     return None
 
 
-def _deliveries(record: Record, feed: str) -> Iterator[Entry]:
+def _deliveries(record: Record, on_duty: list[events.Event], feed: str) -> Iterator[Entry]:
     """A feed that waits for its next scrape is as well, or as blind, as it last was."""
     channel, blind, trouble = _channel_of(record.header, feed), None, None
-    on_duty = list(_on_duty(record))
     for event in on_duty:
         if isinstance(event, events.Reading) and event.by == "guard":
             blind = event.samples[feed].blind if feed in event.samples else blind
@@ -148,9 +157,9 @@ def _verdicts(record: Record) -> Iterator[Entry]:
     crossed: set[str] = set()
     is_held = False
     yield state(record.header, "unknown", "the watch had not judged anything yet")
-    for event in _on_duty(record):
+    for event in _telling(_on_duty(record), record.header):
         match event:
-            case events.Reading(phase="watch") if not crossed and _is_clean(event, record.header):
+            case events.Reading() if not crossed:
                 yield state(event, False, "the errors were within the limit")
             case events.Crossed() if not is_held:
                 crossed.add(event.feed)
@@ -176,7 +185,17 @@ def _verdicts(record: Record) -> Iterator[Entry]:
         yield state(verified, False if verified.recovered else still, verified.reason[:1].lower() + verified.reason[1:])
 
 
+def _telling(on_duty: Iterable[events.Event], header: events.Started) -> Iterator[events.Event]:
+    """Of the readings only the clean ones, and of those in a row only the first and the last."""
+    kept = (event for event in on_duty if not isinstance(event, events.Reading) or _is_clean(event, header))
+    for kind, run in groupby(kept, type):
+        first, *rest = run
+        yield from (first, *(rest[-1:] if kind is events.Reading else rest))
+
+
 def _is_clean(reading: events.Reading, header: events.Started) -> bool:
+    if reading.phase != "watch":
+        return False
     counts = [sample.canary for sample in reading.samples.values() if sample.canary and sample.canary.requests]
     is_hanging = any(sample.hanging for sample in reading.samples.values())
     limit = header.policy.rollback_above

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import inf
@@ -82,8 +82,8 @@ class Timeline:
         self.start, self.end = min(seconds), max(seconds)
         self.clock = Clock(moments[seconds.index(self.start)], self.end - self.start)
         self._happenings: defaultdict[tuple[str, str], list[Happening]] = defaultdict(list)
-        self._observations: dict[str, list[Observation]] = {}
-        self._episodes: dict[str, list[Episode]] = {}
+        self._observations: dict[Hashable, list[Observation]] = {}
+        self._episodes: dict[Hashable, list[Episode]] = {}
         for at, event in sorted(zip(seconds, description.events, strict=False), key=lambda pair: pair[0]):
             self._happenings[event.subject].append(Happening(at, event))
 
@@ -96,14 +96,14 @@ class Timeline:
 
     def observations(self, element: str) -> list[Observation]:
         """Of an action's or a page's condition."""
-        if element not in self._observations:
-            self._observations[element] = self._observe(element)
-        return self._observations[element]
+        if (key := self._condition_of(element)) not in self._observations:
+            self._observations[key] = self._observe(element)
+        return self._observations[key]
 
     def episodes(self, element: str) -> list[Episode]:
-        if element not in self._episodes:
-            self._episodes[element] = self._divide(element)
-        return self._episodes[element]
+        if (key := self._condition_of(element)) not in self._episodes:
+            self._episodes[key] = self._divide(element)
+        return self._episodes[key]
 
     def shown(self, channel: str, limit: Threshold) -> Iterator[tuple[Happening, Happening | None]]:
         """The deliveries that show a value, each with the reading that puts the signal on the limit's other side.
@@ -128,6 +128,13 @@ class Timeline:
                     after and not is_bad and limit.is_past(value_of(after))
                 )
             yield delivery, before if is_contradicted else None
+
+    def _condition_of(self, element: str) -> Hashable:
+        """The same for all elements that the same readings speak for."""
+        threshold = self.description.threshold_of(element)
+        if threshold is None or self.happenings("condition", element):
+            return element
+        return threshold.signal, threshold.side, threshold.limit
 
     def _divide(self, element: str) -> list[Episode]:
         episodes: list[Episode] = []

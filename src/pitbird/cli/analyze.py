@@ -47,7 +47,8 @@ def command(file: Path, form: str, draft: Path | None, model: str | None, force:
         return _write_draft(file, draft, model, force, as_json)
     if model or force:
         raise InputError("--model and --force go with --draft.")
-    analysis = analyze(describe(read_record(file)) if is_record(file) else load_description(file))
+    is_meant_as_record = file.suffix.lower() in (".ndjson", ".jsonl") or is_record(file)
+    analysis = analyze(describe(read_record(file)) if is_meant_as_record else load_description(file))
     if as_json:
         print_json(to_json(analysis))
     else:

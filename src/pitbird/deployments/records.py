@@ -1,8 +1,8 @@
 """Reads back what a runner reported, in bounded time. A runner is a tenant's, so it may have sent anything."""
 
-import json
 from typing import Any, NamedTuple
 
+from pydantic_core import from_json
 from sqlalchemy import func
 
 from pitbird.accounts.scope import Scope
@@ -11,7 +11,7 @@ from pitbird.deployments import store
 from pitbird.deployments.tables import deployment_events
 from pitbird.deployments.views import DeploymentView
 from pitbird.guard.record import Record
-from pitbird.guard.remote.protocol import event_of
+from pitbird.guard.remote.protocol import Written, event_of
 
 _LARGEST, _MOST_SAMPLES, _MOST_HAPPENINGS = 6_000_000, 5000, 500
 
@@ -37,7 +37,7 @@ def reported(tx: Tx, scope: Scope, id: str) -> Reported:
         return Reported(deployment, record=outline, is_outline=True)
     events = deployment_events.c
     lines = scope.select(deployment_events, events.line).where(events.deployment == row.key).order_by(events.number)
-    written = (json.loads(each.line, object_hook=_without_histogram) for each in tx.all(lines))
+    written = (_without_histograms(from_json(each.line)) for each in tx.all(lines))
     return Reported(deployment, record=Record(tuple(map(event_of, written))))
 
 
@@ -51,8 +51,10 @@ def _is_too_large(tx: Tx, scope: Scope, row: AnyRow, outline: Record) -> bool:
     return bool(tx.scalar(others) > _MOST_HAPPENINGS)
 
 
-def _without_histogram(data: dict[str, Any]) -> dict[str, Any]:
-    """Histograms are most of a record, and slow to add up. A mean needs only their total."""
-    if isinstance(data.get("requests"), int | float) and (buckets := data.get("latency_buckets")):
-        data["latency_buckets"] = dict([buckets.popitem()])
-    return data
+def _without_histograms(event: Written) -> Written:
+    """Histograms are most of a record, and slow to read. A mean needs only their total."""
+    for sample in event.get("samples", {}).values():
+        for counts in filter(None, (sample.get("canary"), sample.get("control"))):
+            if buckets := counts.get("latency_buckets"):
+                counts["latency_buckets"] = dict([buckets.popitem()])
+    return event

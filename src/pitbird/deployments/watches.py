@@ -32,8 +32,8 @@ from pitbird.guard.remote.protocol import (
 ORDER_WITHIN_S = 8.0
 
 _LARGEST_RECORD, _LARGEST_EVENT, _LARGEST_IDS = 200_000_000, 20_000, 20_000
-_LARGEST_COUNTS = 500_000
-"""A reading and a baseline take about 1 KB for each check."""
+_LARGEST_WITH_FEEDS = 500_000
+"""For the events that name each check. A reading and a baseline take about 1 KB for each."""
 _NEWEST_FIRST = (deployments.c.started_at.desc(), deployments.c.key.desc())
 _IS_DEPLOYED = deployments.c.phase.is_not(None) & (deployments.c.phase != "baseline")
 
@@ -173,7 +173,9 @@ def _append(tx: Tx, scope: Scope, row: AnyRow, events: list[Event]) -> dict[str,
     """Returns the changes to the deployment."""
     lines = [line_of(event).decode() for event in events]
     size = row.size + sum(map(len, lines))
-    limits = (_LARGEST_COUNTS if isinstance(event, Reading | Baseline) else _LARGEST_EVENT for event in events)
+    limits = (
+        _LARGEST_WITH_FEEDS if isinstance(event, Started | Reading | Baseline) else _LARGEST_EVENT for event in events
+    )
     if size > _LARGEST_RECORD or any(len(line) > limit for line, limit in zip(lines, limits, strict=True)):
         raise InputError("The record, or an event of it, is too large for the server.", code="too_large")
     numbered = enumerate(zip(events, lines, strict=True), row.events)

@@ -2,12 +2,12 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
 from dataclasses import replace
 
 from pitbird.checks.context import Context
 from pitbird.guard.clock import Clock
 from pitbird.guard.lineage import Ids, with_live
+from pitbird.guard.narration import Say
 from pitbird.guard.pages import summary_of
 from pitbird.guard.plan import Plan
 from pitbird.guard.record import Acted, Acting, Actor, Arrived, Decided, Deployed, Live
@@ -22,9 +22,7 @@ from pitbird.rollback.values import UnreadableError
 
 
 class Actions:
-    def __init__(
-        self, plan: Plan, watch: Watch, context: Context, clock: Clock, say: Callable[[str], None], by: Actor
-    ) -> None:
+    def __init__(self, plan: Plan, watch: Watch, context: Context, clock: Clock, say: Say, by: Actor) -> None:
         self._plan, self._watch, self._context, self._clock, self._say, self._by = plan, watch, context, clock, say, by
         self._history = History()
         self._complaint: str | None = None
@@ -69,6 +67,14 @@ class Actions:
         is_awaited = state.phase == "watch" and state.awaits_release and not self._plan.release_header
         if is_awaited and standing is Standing.SUSPECT:
             self._watch.write(Arrived(at=now, by=self._by, release=shown))
+
+    async def replacement(self) -> str | None:
+        """Says so if the platform now shows another release than the bad one."""
+        ids = self._watch.ids
+        history = await self.history() if self._plan.adapter.reads_live and ids.suspect else None
+        if history and history.live and with_live(ids, history.live)[1] is not Standing.SUSPECT:
+            return f"{self._plan.clean(history.live.id)} is live already"
+        return None
 
     def claim(self, decided: Decided) -> None:
         """The caller holds `turn`, and has seen since taking it that nobody else has acted."""

@@ -72,9 +72,9 @@ def _about_the_deploy(state: State) -> Iterator[Alarm]:
 
 def _about_the_limits(state: State) -> Iterator[Alarm]:
     header, decided = state.header, state.decided
-    over = [trail for trail in state.judged.values() if trail.judge.is_over(header.page_above)]
     if decided and decided.decision == "rollback" and decided.by == "guard":
-        if over or header.page_above <= header.policy.rollback_above:
+        is_over = (trail.judge.is_over(header.page_above) for trail in state.judged.values())
+        if header.page_above <= header.policy.rollback_above or any(is_over):
             yield Cause.OVER_LIMIT, f"Rolling back: {decided.reason}."
     elif decided is None:
         for trail in state.judged.values():
@@ -83,7 +83,7 @@ def _about_the_limits(state: State) -> Iterator[Alarm]:
                     Cause.SHARED,
                     f"Over a limit, and not rolled back: {about(state, trail, trail.assessment.reason)}.",
                 )
-            elif trail in over and not trail.assessment.rollback:
+            elif trail.judge.is_over(header.page_above) and not trail.assessment.rollback:
                 rate = format_rate(trail.assessment.error_rate or 0)
                 text = about(state, trail, f"{rate} of recent requests failed")
                 yield Cause.OVER_LIMIT, f"Errors are above {format_rate(header.page_above)}: {text}."

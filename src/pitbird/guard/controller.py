@@ -8,6 +8,9 @@ from pitbird.guard.trail import JudgedTrail, Trail, seconds_of
 from pitbird.rollback.releases import Standing
 from pitbird.units import format_duration
 
+MOST_NAMED = 10
+"""With more feeds, a sentence sums them up."""
+
 _OVERTIME_S = 60.0
 """How much longer a watch goes on while its end is in doubt."""
 _REFUSED_S = 60.0
@@ -134,7 +137,15 @@ def _ending(state: State, now: float) -> Decided | None:
         return inconclusive(
             "the service is healthy, but the guard was killed during the deploy and cannot tell if it ended"
         )
-    return Decided(at=now, decision="promote", reason="; ".join(_praise(state, trail) for trail in trails))
+    return Decided(at=now, decision="promote", reason=_praise_for_all(state))
+
+
+def _praise_for_all(state: State) -> str:
+    trails = state.judged.values()
+    if len(trails) <= MOST_NAMED:
+        return "; ".join(_praise(state, trail) for trail in trails)
+    worst = max(trails, key=lambda trail: trail.total().errors / (trail.requests or 1))
+    return f"all {len(trails)} feeds are under their limits. The highest error rate is that of {_praise(state, worst)}"
 
 
 def _praise(state: State, trail: JudgedTrail) -> str:

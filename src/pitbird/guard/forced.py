@@ -11,6 +11,7 @@ from pitbird.errors import CannotTellError, InputError, PitbirdError
 from pitbird.guard import lineage
 from pitbird.guard.clock import Clock
 from pitbird.guard.lineage import Earlier, Ids
+from pitbird.guard.narration import Say
 from pitbird.guard.opening import Opened, header_of, lacks_target, state_folder, store_of, supersede, with_way_back
 from pitbird.guard.options import DEFAULT_MANIFEST, Options
 from pitbird.guard.plan import Plan, make_plan
@@ -22,7 +23,7 @@ from pitbird.guard.remote.joining import SERVER_TROUBLE, interruptible, shared_s
 from pitbird.guard.remote.liaison import Liaison
 from pitbird.guard.remote.store import SharedStore
 from pitbird.guard.runner import Runner
-from pitbird.guard.session import Ending, Say, conclude, repeated, stop_on_signals
+from pitbird.guard.session import Ending, conclude, repeated, stop_on_signals
 from pitbird.guard.store import Store, Watch
 from pitbird.rollback.releases import History, Standing
 from pitbird.rollback.values import UnreadableError

@@ -57,7 +57,7 @@ class Ids:
 
 @dataclass(frozen=True, slots=True)
 class Earlier:
-    """Another watch of the same guard. Its record is read without the readings."""
+    """Another watch of the same guard. Its record is only skimmed."""
 
     key: str
     ids: Ids

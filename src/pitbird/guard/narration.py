@@ -1,12 +1,15 @@
 """A watch's events in words, for the terminal and the report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from pitbird.guard import record as events
-from pitbird.guard.controller import about
+from pitbird.guard.controller import MOST_NAMED, about
+from pitbird.guard.judge import Block
 from pitbird.guard.record import Event, Outcome, Record, Started
 from pitbird.guard.state import State
 from pitbird.units import format_duration, format_rate
+
+Say = Callable[[str], None]
 
 HEADLINES: dict[Outcome, str] = {
     "promoted": "Promoted",
@@ -38,9 +41,8 @@ def describe(event: Event, header: Started) -> str | None:
         case events.Deployed():
             return f"The deploy command {event.detail}."
         case events.Baseline():
-            requests = sum(block.requests for block in event.counts.values())
-            errors = sum(block.errors for block in event.counts.values())
-            return _BASELINES[event.origin] + (f": {errors:,.0f} of {requests:,.0f} failed." if requests else ".")
+            blocks = [block for block in event.counts.values() if block.requests]
+            return _BASELINES[event.origin] + (f": {_failed(blocks)}." if blocks else ".")
         case events.Missed():
             return f"The guard was away for {_spell(event.seconds)}, which does not count as watched."
         case events.Arrived():
@@ -74,7 +76,7 @@ def describe(event: Event, header: Started) -> str | None:
 class Narrator:
     """Says what has happened since it last spoke."""
 
-    def __init__(self, record: Record, say: Callable[[str], None]) -> None:
+    def __init__(self, record: Record, say: Say) -> None:
         self._say, self._told = say, len(record.events)
         self._progress_at = record.events[-1].at
         self._blind: set[str] = set()
@@ -96,11 +98,28 @@ class Narrator:
                 self._blind.discard(name)
         if reading.at - self._progress_at >= _PROGRESS_S and reading.phase == state.phase:
             self._progress_at = reading.at
-            totals = ((trail, trail.total()) for trail in state.trails.values())
-            counts = (
-                about(state, trail, f"{each.errors:,.0f} of {each.requests:,.0f} failed") for trail, each in totals
-            )
-            self._say(f"{reading.phase.capitalize()}, {_spell(round(state.observed_s))}: {'; '.join(counts)}.")
+            self._say(_so_far(state))
+
+
+def _so_far(state: State) -> str:
+    totals = [(trail, trail.total()) for trail in state.trails.values()]
+    if len(totals) > MOST_NAMED:
+        counts = [_failed([each for _, each in totals])]
+    else:
+        counts = [about(state, trail, _failed([each])) for trail, each in totals]
+    lead, seconds = str(state.phase).capitalize(), _spell(round(state.observed_s))
+    if state.phase == "watch" and state.awaits_release:
+        lead = "Still waiting for the new release"
+        if old := sum(sample.old for trail, _ in totals for sample in trail.samples):
+            counts = [
+                f"{old:,} answers named the old one",
+                *(counts if any(each.requests for _, each in totals) else ()),
+            ]
+    return f"{lead}, {seconds}: {'; '.join(counts)}."
+
+
+def _failed(blocks: Collection[Block]) -> str:
+    return f"{sum(each.errors for each in blocks):,.0f} of {sum(each.requests for each in blocks):,.0f} failed"
 
 
 def _phase(event: events.Phase, header: Started) -> str:

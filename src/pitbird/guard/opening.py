@@ -197,6 +197,8 @@ def warnings(plan: Plan, opened: Opened) -> Iterator[str]:
     if opened.is_resumed:
         unsure = "" if ids.release else " If this is another deploy, stop now and give --release."
         yield f"Resuming the watch in {opened.watch.folder}, with the limits that it began with.{unsure}"
+        if (deployed := opened.watch.known.deployed) and deployed.ok is False and not opened.watch.known.acting:
+            yield f"Its deploy command {deployed.detail}, so this run only looks for an outage. The next one deploys."
     yield from plan.adapter.notes
     will_be_named = plan.release_header and header.deploys and not plan.adapter.reads_live
     if (bar := bar_of(plan, ids, opened.earlier)) and not (will_be_named and lacks_target(plan, ids)):

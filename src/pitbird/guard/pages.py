@@ -1,14 +1,14 @@
 """Tells people. A page is sent in the background, so that a slow channel never delays a rollback."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
 from pitbird.errors import InputError
 from pitbird.guard.alarms import Alarm
 from pitbird.guard.clock import Clock
-from pitbird.guard.narration import HEADLINES, sentence
+from pitbird.guard.narration import HEADLINES, Say, sentence
 from pitbird.guard.record import Actor, Cause, Finished, Paged, spell_time
 from pitbird.guard.store import Watch
 from pitbird.notify.channels import Channel
@@ -42,7 +42,7 @@ class Pager:
         channels: Mapping[str, Channel],
         references: References,
         clock: Clock,
-        say: Callable[[str], None],
+        say: Say,
         by: Actor,
     ) -> None:
         self._watch, self._channels, self._references = watch, channels, references
@@ -85,8 +85,7 @@ class Pager:
 
     @property
     def _subject(self) -> str:
-        header = self._watch.known.header
-        return f"pitbird guard {header.guard}" + (f", release {header.release}" if header.release else "")
+        return f"pitbird guard {self._watch.known.header.subject}"
 
     @property
     def _incident(self) -> str:

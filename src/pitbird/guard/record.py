@@ -117,6 +117,10 @@ class Started(Event):
     """Nothing was deployed, rolled back or sent."""
 
     @property
+    def subject(self) -> str:
+        return self.guard + (f", release {self.release}" if self.release else "")
+
+    @property
     def has_control(self) -> bool:
         return any(feed.control for feed in self.feeds)
 

@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,15 @@ from pitbird.guard.record import FORMAT, KINDS, VERSION, Event, Reading, Record
 
 _LARGEST = 500_000_000
 _LONGEST_HEADER = 1_000_000
+_NO_RECORD = "this is not a guard's record, which is UTF-8 with one event a line, the header first"
+_READING = b'{"event": "reading"'
 
 
 class RecordFile:
     """Appends to a record, and follows what others append. It takes no lock, so a stopped writer holds nobody up."""
 
-    def __init__(self, path: Path, *, readings: bool = True) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
-        self._wants_readings = readings
         self._events: list[Event] = []
         self._offset = self._lines = 0
 
@@ -40,36 +42,49 @@ class RecordFile:
         """All events so far. A line that a kill cut short is skipped. Raises InputError for any other damage."""
         with self.path.open("rb") as file:
             file.seek(self._offset)
+            return self._follow(file)
+
+    def skim(self) -> Record:
+        """Instead of `read`, and far quicker. It keeps only those readings that tell when the record ends."""
+        with self.path.open("rb") as file:
+            lines: list[bytes] = []
             for line in file:
-                data = _parse(line)
-                if data is None and not line.endswith(b"\n"):
-                    break  # It may still be being written.
-                self._offset += len(line)
-                if data is not None:
-                    self._take(data)
-                self._lines += line.endswith(b"\n")
+                # Two are kept, as the last may be cut short. A blank line keeps the numbers right.
+                if len(lines) > 1 and lines[-2].startswith(_READING):
+                    lines[-2] = b"\n"
+                lines.append(line)
+        return self._follow(lines)
+
+    def _follow(self, lines: Iterable[bytes]) -> Record:
+        for line in lines:
+            data = _parse(line)
+            if data is None and not line.endswith(b"\n"):
+                break  # It may still be being written.
+            self._offset += len(line)
+            if data is not None:
+                self._take(data)
+            self._lines += line.endswith(b"\n")
         if not self._events:
-            raise self._refusal("this is not a guard's record")
+            raise self._refusal(_NO_RECORD)
         return Record(tuple(self._events))
 
     def _take(self, data: dict[str, Any]) -> None:
         name = str(data.get("event"))
         if not self._events:
             if name != "started" or data.get("format") != FORMAT:
-                raise self._refusal("this is not a guard's record")
+                raise self._refusal(_NO_RECORD)
             if data.get("version") != VERSION:
                 raise self._refusal(f"this pitbird reads version {VERSION} of a guard's record; upgrade it")
         elif name == "started":
             raise self._refusal("a second watch begins here, and a record holds one")
         if name not in KINDS:
             raise self._refusal(f"unknown event {name!r:.40}")
-        if name != "reading" or self._wants_readings:
-            try:
-                self._events.append(KINDS[name].model_validate(data))
-            except ValidationError as error:
-                problem = error.errors()[0]
-                place = ".".join(map(str, problem["loc"]))
-                raise self._refusal(f"{place}: {problem['msg'].removeprefix('Value error, ')}") from None
+        try:
+            self._events.append(KINDS[name].model_validate(data))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            place = ".".join(map(str, problem["loc"]))
+            raise self._refusal(f"{place}: {problem['msg'].removeprefix('Value error, ')}") from None
 
     def _refusal(self, problem: str) -> InputError:
         return InputError(f"{self.path}:{self._lines + 1}: {problem}.", code="invalid_file")
@@ -97,7 +112,8 @@ def is_record(path: Path) -> bool:
 
 def _parse(line: bytes) -> dict[str, Any] | None:
     try:
-        data = from_json(line.removeprefix(codecs.BOM_UTF8))
+        # Otherwise an accent that an editor saved in another encoding would make its line pass for a torn one.
+        data = from_json(line.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
     except ValueError:
         return None
     return data if isinstance(data, dict) else None

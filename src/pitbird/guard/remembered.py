@@ -4,7 +4,6 @@ It is kept in the user's own folder, and not in the state folder: that one is ca
 be neither shown to others nor taken from them. Headers, and a URL's query or password, are not kept at all.
 """
 
-from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from pitbird.errors import InputError
+from pitbird.guard.narration import Say
 from pitbird.guard.options import DEFAULT_MANIFEST, Options
 from pitbird.guard.plan import Plan
 from pitbird.workspace import user_folder, write_atomically
@@ -31,7 +31,7 @@ class Remembered(BaseModel):
     """Nothing that the probes need was left out."""
 
 
-def remember(plan: Plan, guard_folder: Path, say: Callable[[str], None]) -> None:
+def remember(plan: Plan, guard_folder: Path, say: Say) -> None:
     options = plan.options
     is_plain = not options.is_url or not set("?@") & set(options.target)
     uses_manifest = not options.is_url or options.file or options.settings.get("notify")
@@ -44,9 +44,7 @@ def remember(plan: Plan, guard_folder: Path, say: Callable[[str], None]) -> None
         can_probe=is_plain and "header" not in options.settings,
     )
     try:
-        path = _path_for(guard_folder)
-        write_atomically(path, remembered.model_dump_json())
-        path.chmod(0o600)
+        write_atomically(_path_for(guard_folder), remembered.model_dump_json(), 0o600)
     except OSError as error:
         say(f"`pitbird guard rollback` will need these options again, as they cannot be kept: {error.strerror}.")
 

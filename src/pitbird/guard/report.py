@@ -1,6 +1,6 @@
 """A watch's HTML report and GitHub step summary, made from its record alone."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +38,26 @@ class Fact(NamedTuple):
     note: str = ""
 
 
+class _Counts(NamedTuple):
+    """A block without its histogram, which is slow to add up."""
+
+    requests: float = 0
+    errors: float = 0
+    timed: float = 0
+    latency_s: float = 0
+
+    @classmethod
+    def of(cls, block: Block) -> "_Counts":
+        return cls(block.requests, block.errors, block.timed if block.latency_sum_s else 0, block.latency_sum_s or 0)
+
+    @classmethod
+    def total(cls, counts: Iterable["_Counts"]) -> "_Counts":
+        return cls(*map(sum, zip(*counts, strict=True)))
+
+
+_Pools = dict[str, list[tuple[float, _Counts | None]]]
+
+
 class Exhibits(NamedTuple):
     """What takes a whole record, with its readings."""
 
@@ -49,7 +69,14 @@ class Exhibits(NamedTuple):
 
 
 def exhibits_of(record: Record) -> Exhibits:
-    return Exhibits(list(_facts(record)), _error_plot(record), _latency_plot(record), list(_feed_rows(record)))
+    readings, zero, pools = record.all(events.Reading), _zero(record), _Pools()
+    for feed in record.header.feeds:
+        pools[feed.name] = list(_pooled(readings, feed.name, "canary", zero))
+        pools[f"{feed.name}, control"] = list(_pooled(readings, feed.name, "control", zero))
+    markers = list(_markers(record))
+    latencies = list(_series(pools, lambda pool: pool.latency_s / pool.timed if pool.timed else None))
+    latency = time_plot("Mean latency", latencies, format_duration, markers=markers) if latencies else None
+    return Exhibits(list(_facts(record)), _error_plot(record.header, pools, markers), latency, list(_feed_rows(record)))
 
 
 def notes_of(record: Record) -> list[str]:
@@ -60,34 +87,39 @@ def notes_of(record: Record) -> list[str]:
 
 def write_reports(watch: Watch, outcome: Outcome, reason: str) -> Path:
     record = watch.file.read()
-    header, acted, shown = record.header, record.last(events.Acted), exhibits_of(record)
-    headline = HEADLINES[outcome] + (" (dry run)" if header.dry_run else "")
-    subject = header.guard + (f", release {header.release}" if header.release else "")
-    notes, timeline = notes_of(record), list(timeline_of(record))
+    acted = record.last(events.Acted)
     page = render_page(
         _TEMPLATE,
         tone=_TONES[outcome],
-        headline=headline,
-        subject=subject,
+        headline=_headline(record.header, outcome),
+        subject=record.header.subject,
         reason=sentence(reason),
-        notes=notes,
-        started=spell_time(header.at),
-        **shown._asdict(),
-        timeline=timeline,
+        notes=notes_of(record),
+        started=spell_time(record.header.at),
+        **exhibits_of(record)._asdict(),
+        timeline=list(timeline_of(record)),
         output=acted.output if acted else "",
     )
     write_atomically(watch.report, page)
+    write_step_summary(record, outcome, reason)
+    return watch.report
+
+
+def write_step_summary(record: Record, outcome: Outcome, reason: str) -> None:
     markdown.append_step_summary(
         [
-            f"## pitbird guard: {headline}",
-            markdown.escape(subject),
+            f"## pitbird guard: {_headline(record.header, outcome)}",
+            markdown.escape(record.header.subject),
             markdown.escape(sentence(reason)),
-            markdown.bullets(notes),
-            markdown.table(shown.feed_heads, shown.feeds),
-            markdown.table(("Time", "By", "Event"), timeline),
+            markdown.bullets(notes_of(record)),
+            markdown.table(_FEED_HEADS, _feed_rows(record)),
+            markdown.table(("Time", "By", "Event"), timeline_of(record)),
         ]
     )
-    return watch.report
+
+
+def _headline(header: events.Started, outcome: Outcome) -> str:
+    return HEADLINES[outcome] + (" (dry run)" if header.dry_run else "")
 
 
 def _zero(record: Record) -> float:
@@ -116,8 +148,8 @@ def _feed_rows(record: Record) -> Iterator[tuple[str, ...]]:
     readings = [each for each in record.all(events.Reading) if each.phase == "watch"]
     for feed in record.header.feeds:
         samples = [each.samples[feed.name] for each in readings if feed.name in each.samples]
-        canary = sum((each.canary for each in samples if each.canary), Block())
-        control = sum((each.control for each in samples if each.control), Block())
+        canary = _Counts.total(_Counts.of(each.canary) for each in samples if each.canary)
+        control = _Counts.total(_Counts.of(each.control) for each in samples if each.control)
         usual = baseline.counts.get(feed.name) if baseline else None
         left_out = {
             "old release": sum(each.old for each in samples),
@@ -142,48 +174,44 @@ def timeline_of(record: Record) -> Iterator[tuple[str, str, str]]:
             yield "−" * (seconds < 0) + _spell(abs(seconds)), event.by, text
 
 
-def _error_plot(record: Record) -> Markup:
-    header = record.header
+def _error_plot(header: events.Started, pools: _Pools, markers: list[Marker]) -> Markup:
     limit = header.policy.rollback_above
     thresholds = [Threshold(f"roll back above {format_rate(limit)}", limit)]
     if header.page_above != limit:
         thresholds.append(Threshold(f"page above {format_rate(header.page_above)}", header.page_above, "warn"))
-    series = list(_series(record, lambda block: block.errors / block.requests))
-    return time_plot("Error rate", series, format_rate, thresholds, list(_markers(record)))
+    series = list(_series(pools, lambda pool: pool.errors / pool.requests))
+    return time_plot("Error rate", series, format_rate, thresholds, markers)
 
 
-def _latency_plot(record: Record) -> Markup | None:
-    series = list(_series(record, lambda block: block.latency_sum_s / block.timed if block.latency_sum_s else None))
-    return time_plot("Mean latency", series, format_duration, markers=list(_markers(record))) if series else None
+def _series(pools: _Pools, measure: Callable[[_Counts], float | None]) -> Iterator[Series]:
+    for name, pooled in pools.items():
+        points = [(at_s, measure(pool) if pool else None) for at_s, pool in pooled]
+        if any(value is not None for _, value in points):
+            yield Series(name, points)
 
 
-def _series(record: Record, measure: Callable[[Block], float | None]) -> Iterator[Series]:
-    for feed in record.header.feeds:
-        for side, name in (("canary", feed.name), ("control", f"{feed.name}, control")):
-            points = [(at_s, measure(block) if block else None) for at_s, block in _pooled(record, feed.name, side)]
-            if any(value is not None for _, value in points):
-                yield Series(name, points)
-
-
-def _pooled(record: Record, name: str, side: str) -> Iterator[tuple[float, Block | None]]:
+def _pooled(
+    readings: list[events.Reading], name: str, side: str, zero: float
+) -> Iterator[tuple[float, _Counts | None]]:
     """One error among a step's five probes is no rate of 20%, so a sparse step is pooled with those before it."""
-    zero, phase = _zero(record), None
-    earlier: list[tuple[float, Block]] = []
-    for reading in record.all(events.Reading):
+    phase = None
+    earlier: list[tuple[float, _Counts]] = []
+    for reading in readings:
         if name not in reading.samples:
             continue
-        block: Block | None = getattr(reading.samples[name], side)
+        at, block = reading.at, getattr(reading.samples[name], side)
         earlier, phase = earlier if reading.phase == phase else [], reading.phase
         if not (block and block.requests):
-            yield reading.at - zero, None
+            yield at - zero, None
             continue
-        pool = block
-        for at, before in reversed(earlier[-_POOLED_REQUESTS:]):
-            if pool.requests >= _POOLED_REQUESTS or reading.at - at >= _POOLED_S or block.errors > 1:
+        pool, requests = [_Counts.of(block)], block.requests
+        for then, before in reversed(earlier[-_POOLED_REQUESTS:]) if block.errors <= 1 else ():
+            if requests >= _POOLED_REQUESTS or at - then >= _POOLED_S:
                 break
-            pool += before
-        earlier.append((reading.at, block))
-        yield reading.at - zero, pool
+            pool.append(before)
+            requests += before.requests
+        earlier.append((at, pool[0]))
+        yield at - zero, _Counts.total(pool)
 
 
 def _markers(record: Record) -> Iterator[Marker]:
@@ -200,7 +228,7 @@ def _markers(record: Record) -> Iterator[Marker]:
         yield Marker("recovered", verified.at - zero, "good")
 
 
-def _share(block: Block) -> str:
+def _share(block: Block | _Counts) -> str:
     return f"{block.errors:,.0f} ({format_rate(block.errors / block.requests)})" if block.requests else "no data"
 
 

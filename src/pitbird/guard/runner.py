@@ -12,7 +12,7 @@ from pitbird.guard.alarms import guard_alarms
 from pitbird.guard.clock import Clock
 from pitbird.guard.feeds import Feeds
 from pitbird.guard.lineage import is_rolling_back, last_promoted
-from pitbird.guard.narration import Narrator
+from pitbird.guard.narration import Narrator, Say
 from pitbird.guard.opening import Opened, bar_of, supersede, with_way_back
 from pitbird.guard.pages import Pager
 from pitbird.guard.plan import Plan
@@ -32,7 +32,7 @@ class Runner:
         liaison: Liaison,
         context: Context,
         clock: Clock,
-        say: Callable[[str], None],
+        say: Say,
         by: Actor = "guard",
     ) -> None:
         self._plan, self._watch, self._earlier, self._clock, self._by = plan, opened.watch, opened.earlier, clock, by
@@ -124,7 +124,11 @@ class Runner:
 
     async def roll_back(self) -> None:
         """Follows `actions.claim`. The server learns of it first, so that no other runner repeats it."""
-        if reason := await self._liaison.bar_to_acting():
+        reason = await self._liaison.bar_to_acting()
+        if not reason and self._liaison.acts_alone and self._by == "guard":
+            # Another runner may have the lease by now, and may have acted while this one waited for the server.
+            reason = await self.actions.replacement()
+        if reason:
             self.actions.forgo(reason)
         else:
             await self.actions.roll_back()
@@ -162,7 +166,7 @@ class Runner:
             baseline = baselines.measured(state, ids.is_first, now)
         else:
             last = self._last_promoted
-            then = State(self._promoted, judges=False) if self._promoted else None
+            then = State(self._promoted) if self._promoted else None
             is_same_machine = bool(last and ids.machine and last.ids.machine == ids.machine)
             baseline = baselines.promoted(then, state, is_same_machine, now)
         can_tell = bool(plan.release_header) or (plan.adapter.reads_live and ids.suspect is None)

@@ -1,7 +1,7 @@
 """One run of `pitbird guard`, from the plan to the outcome."""
 
 import asyncio
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from signal import Signals
@@ -10,6 +10,7 @@ from pitbird.checks.context import Context, open_context
 from pitbird.guard.answers import has_arrived
 from pitbird.guard.clock import Clock
 from pitbird.guard.lineage import Ids
+from pitbird.guard.narration import Say
 from pitbird.guard.opening import Opened, Undone, header_of, identify, read_history, warnings
 from pitbird.guard.plan import Plan
 from pitbird.guard.probes import Prober
@@ -17,14 +18,12 @@ from pitbird.guard.record import Decided, Outcome, spell_time
 from pitbird.guard.remembered import remember
 from pitbird.guard.remote.joining import create_anyway, open_anywhere
 from pitbird.guard.remote.liaison import Liaison
-from pitbird.guard.report import write_reports
+from pitbird.guard.report import write_reports, write_step_summary
 from pitbird.guard.runner import Runner
 from pitbird.guard.store import Watch
 from pitbird.guard.watchdog import Watchdog
 from pitbird.rollback.releases import History
 from pitbird.signals import ending_signals
-
-Say = Callable[[str], None]
 
 _LOOKS = 3
 
@@ -98,14 +97,13 @@ def repeated(watch: Watch, consequence: str) -> Ending:
     assert state.acting
     finished, when = state.finished, spell_time(state.acting.at)
     story = finished.reason if finished else "nobody verified that the service recovered"
-    return Ending(
-        finished.outcome if finished else "rollback_failed",
-        f"{story}. That rollback was begun by {'a person' if state.acting.by == 'person' else 'the guard'} "
-        f"at {when}. {consequence}",
-        finished.decided_after_s if finished else None,
-        watch.file.path,
-        watch.report if watch.report.exists() else None,
-    )
+    outcome: Outcome = finished.outcome if finished else "rollback_failed"
+    who = "a person" if state.acting.by == "person" else "the guard"
+    reason = f"{story}. That rollback was begun by {who} at {when}. {consequence}"
+    with suppress(OSError):
+        write_step_summary(watch.file.read(), outcome, reason)
+    report = watch.report if watch.report.exists() else None
+    return Ending(outcome, reason, finished.decided_after_s if finished else None, watch.file.path, report)
 
 
 async def _is_back(plan: Plan, ids: Ids, history: History, context: Context, clock: Clock) -> bool:

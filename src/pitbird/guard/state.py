@@ -10,9 +10,8 @@ from pitbird.rollback.releases import Standing
 
 
 class State:
-    def __init__(self, record: Record, *, judges: bool = True) -> None:
-        """The watchdog does without `judges`, so that a fault in them cannot take it down with the guard."""
-        self.header, self._judges = record.header, judges
+    def __init__(self, record: Record) -> None:
+        self.header = record.header
         self.phase: PhaseName | None = None
         self.observed_s = 0.0
         """How much of the present phase was really seen. Time in which the guard was away does not count."""
@@ -114,7 +113,7 @@ class State:
         counts = self.baseline.counts if self.baseline else {}
         self.judged = {
             feed.name: JudgedTrail(feed, self.header.policy, counts.get(feed.name), not self.awaits_release)
-            for feed in (self.header.feeds if self._judges else ())
+            for feed in self.header.feeds
         }
         self._enter("watch", self.judged.values())
 
@@ -136,4 +135,4 @@ class State:
         self.paged.pop(Cause.DIED, None)
         if self.phase == "watch" and missed.seconds > 0:
             for trail in self.judged.values():
-                trail.add_step(Step(min(missed.seconds, self.header.step_s), None))
+                trail.steps.append(Step(min(missed.seconds, self.header.step_s), None))

@@ -55,8 +55,8 @@ class Lock:
 
 
 class Watch:
-    def __init__(self, folder: Path, *, judges: bool = True) -> None:
-        self.folder, self._judges = folder, judges
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self.file = RecordFile(folder / "record.ndjson")
         self.report = folder / "report.html"
         self.running = Lock(folder / "running.lock")
@@ -68,7 +68,7 @@ class Watch:
     def state(self) -> State:
         """Always the same object, brought up to date with what anybody has written."""
         record = self.file.read()
-        self._state = self._state or State(record, judges=self._judges)
+        self._state = self._state or State(record)
         self._state.catch_up(record)
         return self._state
 
@@ -96,15 +96,12 @@ class Watch:
     def keep(self, ids: Ids) -> Ids:
         path, text = self.folder / "ids.json", json.dumps({"version": VERSION, "ids": asdict(ids)})
         if not path.exists() or path.read_text() != text:
-            write_atomically(path, text)
-            path.chmod(0o600)
+            write_atomically(path, text, 0o600)
         return ids
 
     def as_earlier(self) -> Earlier:
-        record = RecordFile(self.file.path, readings=False).read()
-        # Only an unfinished watch is judged by its age.
-        heard_at = (record if record.finished else self.file.read()).events[-1].at
-        return Earlier(self.folder.name, self.ids, record, self.running.is_held_elsewhere, heard_at)
+        record = RecordFile(self.file.path).skim()
+        return Earlier(self.folder.name, self.ids, record, self.running.is_held_elsewhere, record.events[-1].at)
 
 
 class Store:

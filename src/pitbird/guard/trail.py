@@ -1,18 +1,17 @@
 """All that one feed has seen in one phase."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from pitbird.guard.judge import Assessment, Block, Judge, Policy, Step
 from pitbird.guard.record import Feed, Sample
 
-_NOTHING_YET = Assessment(0.0, False, "", False, False, None)
 
-
-@dataclass(eq=False)
 class Trail:
-    feed: Feed
-    samples: list[Sample] = field(default_factory=list)
+    def __init__(self, feed: Feed) -> None:
+        self.feed = feed
+        self.samples: list[Sample] = []
+        self._total, self._summed = Block(), 0
 
     def add(self, sample: Sample) -> None:
         self.samples.append(sample)
@@ -23,7 +22,7 @@ class Trail:
 
     @property
     def requests(self) -> float:
-        return sum(sample.canary.requests for sample in self.samples if sample.canary)
+        return self.total().requests
 
     @property
     def failure(self) -> str | None:
@@ -51,18 +50,24 @@ class Trail:
         return self.samples[first:]
 
     def total(self) -> Block:
-        return sum((sample.canary for sample in self.samples if sample.canary), Block())
+        self._total = sum((sample.canary for sample in self.samples[self._summed :] if sample.canary), self._total)
+        self._summed = len(self.samples)
+        return self._total
 
 
 class JudgedTrail(Trail):
-    """A trail of the phase "watch", with its judge."""
+    """A trail of the phase "watch", with a judge that works only when it is asked.
+
+    So a person's rollback never waits for it, and a fault in it cannot take the watchdog down with the guard.
+    """
 
     def __init__(self, feed: Feed, policy: Policy, history: Block | None, has_arrived: bool) -> None:
         super().__init__(feed)
         self.history = history
         self.steps: list[Step] = []
         self.smear_s = 0.0
-        self.judge, self.assessment = Judge(policy, self.history, feed.kind), _NOTHING_YET
+        self._judge: Judge | None = None
+        self._fed = 0
         self._policy, self._has_arrived = policy, has_arrived
 
     def add(self, sample: Sample) -> None:
@@ -72,15 +77,21 @@ class JudgedTrail(Trail):
             # Errors without a name may well be the old release's. Alone, a few of them would look like an outage.
             canary = Block(canary.requests + sample.old, canary.errors)
         if sample.smear_s > self.smear_s + 1:
-            self.smear_s = sample.smear_s
-            self.judge = Judge(widened(self._policy, self.smear_s), self.history, self.feed.kind)
-            for step in self.steps:
-                self.judge.feed(step)
-        self.add_step(Step(sample.seconds, canary, sample.control))
+            self.smear_s, self._judge = sample.smear_s, None
+        self.steps.append(Step(sample.seconds, canary, sample.control))
 
-    def add_step(self, step: Step) -> None:
-        self.steps.append(step)
-        self.assessment = self.judge.feed(step)
+    @property
+    def judge(self) -> Judge:
+        if self._judge is None:
+            self._judge, self._fed = Judge(widened(self._policy, self.smear_s), self.history, self.feed.kind), 0
+        for step in self.steps[self._fed :]:
+            self._judge.feed(step)
+        self._fed = len(self.steps)
+        return self._judge
+
+    @property
+    def assessment(self) -> Assessment:
+        return self.judge.latest
 
 
 def widened(policy: Policy, smear_s: float) -> Policy:

@@ -10,7 +10,7 @@ import os
 import select
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from typing import Any
 from pitbird.errors import InputError
 from pitbird.guard.alarms import watchdog_alarms
 from pitbird.guard.clock import Clock
+from pitbird.guard.narration import Say
 from pitbird.guard.pages import Pager
 from pitbird.guard.store import Watch
 from pitbird.notify.channels import Channel
@@ -28,9 +29,7 @@ _FAREWELL_S = 2.0
 
 
 class Watchdog:
-    def __init__(
-        self, channels: Mapping[str, Channel], references: References, clock: Clock, say: Callable[[str], None]
-    ) -> None:
+    def __init__(self, channels: Mapping[str, Channel], references: References, clock: Clock, say: Say) -> None:
         self._say = say
         self._process: subprocess.Popen[bytes] | None = None
         self._orders = {
@@ -69,7 +68,7 @@ class Watchdog:
 
 
 async def _attend(orders: dict[str, Any]) -> None:
-    watch, clock = Watch(Path(orders["watch"]), judges=False), Clock(orders["clock"])
+    watch, clock = Watch(Path(orders["watch"])), Clock(orders["clock"])
     channels = {name: Channel.model_validate(each) for name, each in orders["channels"].items()}
     references = References(orders["values"], orders["public"], Path(orders["folder"]))
     pager, gone = Pager(watch, channels, references, clock, _say, "watchdog"), asyncio.Event()

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -65,9 +66,10 @@ class Block:
         if not timed:
             return Block(requests, errors)
         sums = [block.latency_sum_s for block in timed if block.latency_sum_s is not None]
-        counts = [dict(block.latency_buckets) | {math.inf: block.timed} for block in timed]
-        buckets = tuple((bound, sum(each[bound] for each in counts)) for bound in counts[0] if bound in counts[-1])
-        return Block(requests, errors, sum(sums) if len(sums) == len(timed) else None, buckets)
+        counts, *others = (dict(block.latency_buckets) | {math.inf: block.timed} for block in timed)
+        for more in others:
+            counts = {bound: count + more[bound] for bound, count in counts.items() if bound in more}
+        return Block(requests, errors, sum(sums) if len(sums) == len(timed) else None, tuple(counts.items()))
 
     def to_json(self) -> dict[str, Any]:
         data: dict[str, Any] = {"requests": self.requests, "errors": self.errors}
@@ -125,14 +127,19 @@ def read_amount(value: object, name: str) -> float:
 def _read_buckets(data: object) -> Buckets:
     if not isinstance(data, dict):
         raise ValueError('latency_buckets must map bounds to counts, such as {"0.1": 45, "+Inf": 50}')
-    return tuple(sorted((_read_bound(bound), read_amount(count, "a bucket's count")) for bound, count in data.items()))
+    try:
+        return tuple(sorted(map(_read_bucket, data, data.values())))
+    except TypeError:
+        raise ValueError("a bucket's count must be a number") from None
 
 
-def _read_bound(text: str) -> float:
+# A long record has millions of buckets, but few that differ. Shared, they take a tenth of the memory.
+@lru_cache(4096, typed=True)
+def _read_bucket(text: str, count: object) -> tuple[float, float]:
     try:
         bound = float(text)
     except ValueError:
         bound = math.nan
     if not bound >= 0:
         raise ValueError(f"a bucket's bound must be a number of seconds or +Inf, got {text!r:.40}")
-    return bound
+    return bound, read_amount(count, "a bucket's count")

@@ -67,13 +67,13 @@ class Judge:
         self._latency = self._latency_lanes(history or Block())
         self._control_so_far = Block()
         self._at_s = self._blind_s = self._silent_s = self._gap_s = 0.0
-        self._latest = Assessment(0.0, False, "", False, False, None)
+        self.latest = Assessment(0.0, False, "", False, False, None)
 
     def feed(self, step: Step) -> Assessment:
-        if not self._latest.rollback:
+        if not self.latest.rollback:
             self._observe(step)
-            self._latest = self._assess()
-        return self._latest
+            self.latest = self._assess()
+        return self.latest
 
     def is_over(self, limit: float) -> bool:
         """Whether the error rate is now convincingly above `limit`, for longer than a blip, whoever is to blame.
@@ -92,8 +92,8 @@ class Judge:
         Asking changes nothing, so a guard that gets "inconclusive" while suspicious may watch a little longer.
         """
         at_s = self._at_s
-        if self._latest.rollback:
-            return Conclusion("rollback", at_s, self._latest.reason)
+        if self.latest.rollback:
+            return Conclusion("rollback", at_s, self.latest.reason)
         if self._blind_s > at_s / 2:
             return Conclusion("inconclusive", at_s, f"no data for {_spell(self._blind_s)} of {_spell(at_s)}")
         if doubt := self._present_doubt():
@@ -176,8 +176,8 @@ class Judge:
     def _present_doubt(self) -> str | None:
         if self._gap_s > self._policy.tolerate_s or self._silent_s > _QUIET_S:
             return f"no data in the last {_spell(self._silent_s)}"
-        if self._latest.shared:
-            return self._latest.reason
+        if self.latest.shared:
+            return self.latest.reason
         if lane := self._doubted_lane(DOUBTFUL):
             recent = lane.timeline.since(lane.timeline.step_ago(_RECENT_S))
             return f"it may be over a limit: {lane.sentence(recent)}"

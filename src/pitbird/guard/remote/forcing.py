@@ -1,10 +1,10 @@
 """`pitbird guard rollback` for a watch that another runner is running: that guard is ordered to, and followed."""
 
 import time
-from collections.abc import Callable
 
 from pitbird.errors import CannotTellError, ConflictError, InputError
 from pitbird.guard.lineage import Earlier
+from pitbird.guard.narration import Say
 from pitbird.guard.plan import Plan
 from pitbird.guard.remote.joining import SERVER_TROUBLE
 from pitbird.guard.remote.protocol import lease_for
@@ -16,7 +16,7 @@ _GLANCE_S = 1.0
 _ENDING_S = 2.0
 
 
-def leave_to_guard(plan: Plan, store: SharedStore, running: Earlier, say: Callable[[str], None]) -> Watch | None:
+def leave_to_guard(plan: Plan, store: SharedStore, running: Earlier, say: Say) -> Watch | None:
     """A copy of its record once it has rolled back. None if it ended otherwise, or died."""
     target = running.ids.target
     if plan.rollback_to and target and plan.adapter.target(plan.rollback_to).content != target.content:

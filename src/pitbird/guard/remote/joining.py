@@ -14,6 +14,7 @@ from pitbird.errors import ConflictError, NotAllowedError, PitbirdError, Unavail
 from pitbird.guard import lineage
 from pitbird.guard.clock import Clock
 from pitbird.guard.lineage import Ids, is_plain
+from pitbird.guard.narration import Say
 from pitbird.guard.opening import Opened, Undone, open_watch, store_of
 from pitbird.guard.plan import Plan
 from pitbird.guard.record import Started
@@ -22,7 +23,6 @@ from pitbird.guard.store import Store, Watch
 from pitbird.rollback.releases import History, Release
 
 Found = TypeVar("Found")
-Say = Callable[[str], None]
 
 SERVER_TROUBLE = (UnavailableError, NotAllowedError, RefusedError)
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pitbird.client.server import find_server
 from pitbird.errors import PitbirdError
 from pitbird.guard.clock import Clock
+from pitbird.guard.narration import Say
 from pitbird.guard.opening import Opened, lacks_target, with_way_back
 from pitbird.guard.plan import Plan
 from pitbird.guard.record import Decided
@@ -19,13 +20,13 @@ _DECIDED = "it has reached its verdict"
 
 
 class Liaison:
-    def __init__(self, plan: Plan, opened: Opened, history: History, clock: Clock, say: Callable[[str], None]) -> None:
+    def __init__(self, plan: Plan, opened: Opened, history: History, clock: Clock, say: Say) -> None:
         self._plan, self._opened, self._watch, self._history, self._clock = plan, opened, opened.watch, history, clock
         self._link: Link | None = None
         self._was_rolled_back = {each.record.header.at for each in opened.earlier if each.rollback}
         self._connect(say)
 
-    def _connect(self, say: Callable[[str], None]) -> None:
+    def _connect(self, say: Say) -> None:
         """Not while another process here runs the watch, as that one speaks for it."""
         if self._plan.options.dry_run or not self._watch.running.is_ours:
             return
@@ -36,6 +37,8 @@ class Liaison:
                 self._link = Link(server, folder, lease or Lease.kept_in(folder), self._clock.now, say)
                 self.keep_up()
                 self._link.start()
+                if lease:
+                    say(f"Reporting to {server.url}/deploys/{lease.id}")
 
     async def close(self, is_hurried: Callable[[], object]) -> None:
         if self._link:
@@ -110,6 +113,10 @@ class Liaison:
         is_confirmed = await link.confirm()
         link.acted_alone = not (is_confirmed or link.displaced)
         return link.displaced
+
+    @property
+    def acts_alone(self) -> bool:
+        return bool(self._link and self._link.acted_alone)
 
     def _refusal(self) -> str | None:
         if self._watch.known.decided:

@@ -13,6 +13,7 @@ from pitbird.client.server import Server
 from pitbird.errors import ConflictError, InputError, NotFoundError, PitbirdError, UnavailableError
 from pitbird.guard import lineage
 from pitbird.guard.lineage import Earlier
+from pitbird.guard.narration import Say
 from pitbird.guard.record import Acting, Record
 from pitbird.guard.remote.calls import Calls, Lease, id_for
 from pitbird.guard.remote.protocol import Beat, lease_for
@@ -34,9 +35,9 @@ class Link:
         folder: Path,
         lease: Lease | None,
         now: Callable[[], float],
-        say: Callable[[str], None],
+        say: Say,
     ) -> None:
-        self._calls, self._watch = Calls(server, folder.parent.name), Watch(folder, judges=False)
+        self._calls, self._watch = Calls(server, folder.parent.name), Watch(folder)
         self._lease, self._now, self._say = lease, now, say
         self._lease_s = lease_for(self._watch.file.read().header)
         self._sent, self._sends_events, self._is_failing = 0, True, lease is None

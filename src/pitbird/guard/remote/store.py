@@ -11,7 +11,8 @@ from pitbird.client.connection import PAUSES_S
 from pitbird.client.server import Server
 from pitbird.errors import ConflictError, InputError
 from pitbird.guard.lineage import MOST_REMEMBERED, Earlier, Ids
-from pitbird.guard.record import Record, Started, spell_time
+from pitbird.guard.narration import Say
+from pitbird.guard.record import Interrupted, Record, Started, spell_time
 from pitbird.guard.record_file import line_of
 from pitbird.guard.remote.calls import Calls, Lease, id_for, id_of
 from pitbird.guard.remote.protocol import Beat, lease_for, outline_of
@@ -20,6 +21,10 @@ from pitbird.workspace import write_atomically
 
 _MOST_CAUGHT_UP = 20
 _GLANCE_S, _TWO_BEATS_S = 0.5, 1.5
+_MAY_BE_CUT_OFF = (
+    "Taking over from a guard that fell silent. If its job is still running, cancel it: "
+    "a guard that is cut off from the server still rolls back."
+)
 
 
 class SharedStore(Store):
@@ -31,7 +36,7 @@ class SharedStore(Store):
         server: Server,
         now: Callable[[], float],
         vet: Callable[[Ids], Ids],
-        say: Callable[[str], None],
+        say: Say,
     ) -> None:
         """`vet` makes ids that come from the server fit to be given to a command."""
         super().__init__(folder)
@@ -82,7 +87,10 @@ class SharedStore(Store):
         if (earlier.is_running and not earlier.is_remote) or lease.id not in self._remote:
             return super().take(earlier)
         self.calls.take_over(lease)
-        watch = self._continued(lease.id, self.calls.record(lease.id))
+        record = self.calls.record(lease.id)
+        if earlier.is_remote and not (record.finished or record.last(Interrupted)):
+            self._say(_MAY_BE_CUT_OFF)
+        watch = self._continued(lease.id, record)
         return watch and self._leased(watch, lease)
 
     def _read_remote(self) -> None:
