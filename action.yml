@@ -168,7 +168,9 @@ runs:
         if "error" in result:
             result = {"reason": result["error"]["message"]}
         values = {name: " ".join((result.get(name) or "").split()) for name in ("outcome", "reason", "record", "report")}
-        print(f"pitbird: {values['outcome'] or 'error'}: {values['reason']}")
+        line = f"{values['outcome'] or 'error'}: {values['reason']}"
+        # The step that failed printed only progress, so the reason goes on the run's page.
+        print(f"pitbird: {line}" if values["outcome"] == "promoted" else f"::error title=pitbird guard::{line.replace('%', '%25')}")
         with open(os.environ["GITHUB_OUTPUT"], "a") as outputs:
             outputs.writelines(f"{name}={value}\n" for name, value in values.items())
         END

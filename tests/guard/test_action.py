@@ -42,6 +42,7 @@ def test_inputs_stay_text_and_the_outcome_becomes_outputs(shop):
     )
 
 
-def test_wrong_usage_fails_the_step_and_says_why(shop):
+def test_wrong_usage_fails_the_step_and_says_why_on_the_runs_page(shop, capfd):
     codes, outputs = run_action(target=shop.url)
     assert (codes, "Say how to roll back" in outputs["reason"]) == ([2, 0], True)
+    assert "::error title=pitbird guard::error: Say how to roll back" in capfd.readouterr().out
