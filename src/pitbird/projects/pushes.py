@@ -5,11 +5,11 @@ Users choose these tokens, so two tenants may have the same. Neither is told, an
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import select
+from sqlalchemy import select, union
 
 from pitbird.accounts.credentials import hashed
 from pitbird.accounts.scope import Scope
-from pitbird.accounts.tables import organisations
+from pitbird.accounts.tables import organisations, projects
 from pitbird.checks.served import SHORTEST_STRONG_TOKEN, Push
 from pitbird.checks.types import Check
 from pitbird.db.database import Tx, in_batches
@@ -17,7 +17,7 @@ from pitbird.errors import InputError
 from pitbird.projects.kinds import Resource, Saved
 from pitbird.projects.secrets import holding_of
 from pitbird.projects.stock import Stock, stored_supplies
-from pitbird.projects.tables import push_tokens, resources
+from pitbird.projects.tables import links, push_tokens, resources
 
 
 def address_of(push: Push) -> tuple[str, str]:
@@ -26,8 +26,13 @@ def address_of(push: Push) -> tuple[str, str]:
 
 
 def follow(tx: Tx, scope: Scope, monitors: Sequence[Saved]) -> None:
-    """After monitors or variables were written. `monitors` are those that were saved. Raises InputError."""
-    known = {row.monitor: row for row in tx.all(scope.select(push_tokens))}
+    """After monitors or variables were written, in the same revision. `monitors` were saved. Raises InputError."""
+    revision = select(projects.c.revision).filter_by(id=scope.project).scalar_subquery()
+    written = scope.select(resources, resources.c.key).where(resources.c.revision == revision)
+    variables = written.with_only_columns(resources.c.id).where(resources.c.kind == "variable")
+    users = scope.select(links, links.c.source).where(links.c.kind == "variable", links.c.id.in_(variables))
+    touched = select(push_tokens).where(push_tokens.c.monitor.in_(union(written, users)))
+    known = {row.monitor: row for row in tx.all(touched)}
     keys = known.keys() | {one.resource.key for one in monitors if one.model.heartbeat and one.model.heartbeat.push}
     if not keys:
         return
@@ -40,7 +45,9 @@ def follow(tx: Tx, scope: Scope, monitors: Sequence[Saved]) -> None:
 
 
 def _addresses(tx: Tx, scope: Scope, keys: Collection[int]) -> dict[int, tuple[str, str]]:
-    stock, holders = Stock(stored_supplies(tx, scope)), dict[tuple[str, str], Resource]()
+    stock, addresses = Stock(stored_supplies(tx, scope)), {}
+    taken = scope.select(push_tokens, push_tokens, resources.c.id).join(resources)
+    holders = {(row.token_hash, row.name): row.id for row in tx.all(taken) if row.monitor not in keys}
     first = tx.scalar(select(organisations.c.id).order_by(organisations.c.created_at, organisations.c.id).limit(1))
     active = scope.select(resources).where(resources.c.archived_at.is_(None)).order_by(resources.c.key)
     for batch in in_batches(sorted(keys)):
@@ -54,9 +61,10 @@ def _addresses(tx: Tx, scope: Scope, keys: Collection[int]) -> dict[int, tuple[s
                     "server's first organisation may use. Give the job a longer one, or its ping URL.",
                     code="weak_token",
                 )
-            if (other := holders.setdefault(address_of(push), monitor)) is not monitor:
-                raise InputError(f"{monitor.id}: {other.id} has the same push URL and token.", code="invalid")
-    return {monitor.key: address for address, monitor in holders.items()}
+            addresses[monitor.key] = address_of(push)
+            if (other := holders.setdefault(addresses[monitor.key], monitor.id)) != monitor.id:
+                raise InputError(f"{monitor.id}: {other} has the same push URL and token.", code="invalid")
+    return addresses
 
 
 def _filled_push(tx: Tx, stock: Stock, monitor: Resource) -> Push | None:
