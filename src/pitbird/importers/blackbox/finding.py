@@ -1,16 +1,14 @@
 """Finds modules and jobs in a file: at its top, or inside Helm values, a ConfigMap or a list of Kubernetes objects."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from pitbird.errors import InputError
-from pitbird.schema.document import Document, read_bytes
+from pitbird.importers.documents import documents_in, parsed, text_of
 
 Map = dict[str, Any]
 
-_NEXT_DOCUMENT = re.compile(rb"(?m)^(?=---(?:\s|$))")
 _HOLDS_A_FILE = re.compile(r"""(?m)^[ \t-]*["']?(?:modules|job_name|scrape_configs)["']?:""")
 
 
@@ -21,7 +19,7 @@ class Configuration:
         """All that it holds, at any depth."""
         self.texts: dict[str, str] = {}
         """By key, since a ConfigMap holds files."""
-        for document in _documents(path, read_bytes(path)):
+        for document in documents_in(path, text_of(path)):
             self._collect(document, "")
 
     def modules(self) -> Map:
@@ -47,20 +45,7 @@ class Configuration:
         elif isinstance(value, str):
             self.texts[key] = value
             if "\n" in value and _HOLDS_A_FILE.search(value):
-                self._collect(parsed(Path(f"{self.path}[{key}]"), value.encode(errors="replace")), key)
-
-
-def parsed(path: Path, content: bytes | None = None) -> Any:
-    document = Document(path, content=content)
-    document.raise_problems()
-    return document.data
-
-
-def _documents(path: Path, content: bytes) -> Iterator[Any]:
-    lines = 0
-    for part in _NEXT_DOCUMENT.split(content):
-        yield parsed(path, b"\n" * lines + part)  # So that a mistake has the file's line.
-        lines += part.count(b"\n")
+                self._collect(parsed(Path(f"{self.path}[{key}]"), value), key)
 
 
 def _are_modules(value: Any) -> bool:

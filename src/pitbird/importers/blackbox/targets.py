@@ -13,8 +13,9 @@ from pitbird.importers.account import UnsupportedError
 from pitbird.importers.blackbox import operator
 from pitbird.importers.blackbox.durations import seconds_in
 from pitbird.importers.blackbox.files import files_named
-from pitbird.importers.blackbox.finding import Configuration, Map, parsed
+from pitbird.importers.blackbox.finding import Configuration, Map
 from pitbird.importers.blackbox.relabelling import Labels, relabelled
+from pitbird.importers.documents import parsed
 from pitbird.importers.draft import ODD
 from pitbird.importers.secrets import masked
 from pitbird.units import counted
@@ -126,7 +127,7 @@ class Discovery:
         """By the path under which Prometheus knows each."""
         folder, texts = Path(name).parent, self._configuration.texts
         inside = {key: text for key, text in texts.items() if fnmatch(key, Path(name).name) and "targets" in text}
-        found = {str(folder / key): parsed(Path(key), text.encode(errors="replace")) for key, text in inside.items()}
+        found = {str(folder / key): parsed(Path(key), text) for key, text in inside.items()}
         return found or {str(folder / path.name): parsed(path) for path in self._files(name)}
 
     def _files(self, name: str) -> list[Path]:

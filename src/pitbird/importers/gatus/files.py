@@ -1,15 +1,14 @@
 """Finds Gatus's configuration in a file or a folder, bare or wrapped for Kubernetes, and merges it."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from pitbird.errors import InputError
+from pitbird.importers.documents import documents_in, text_of
 from pitbird.importers.draft import Draft
 from pitbird.references import NAME_PATTERN
-from pitbird.schema.document import Document, read_bytes
 
 LISTS = ("endpoints", "external-endpoints", "suites")
 
@@ -17,7 +16,6 @@ _MERGED = (*LISTS, "alerting", "maintenance", "ui")
 _SUFFIXES = (".yaml", ".yml")
 _DOLLAR = re.compile(rf"\$(?:(\$)|\{{({NAME_PATTERN})(:?[-=][^}}\n]*)?\}}|({NAME_PATTERN})|([0-9*#@!?{{-]))", re.ASCII)
 _TOP_KEY = re.compile(r"^([\w-]+):", re.MULTILINE)
-_DOCUMENT_START = re.compile(r"^(?=---(?:\s|$))", re.MULTILINE)
 # Where Helm's values, an umbrella chart, Flux and Argo CD hold it.
 _WRAPPERS = ("config", "gatus", "spec", "values", "source", "helm", "valuesObject")
 
@@ -27,11 +25,11 @@ def load(draft: Draft, path: Path) -> tuple[dict[str, Any], list[Path]]:
     config: dict[str, Any] = {}
     files = []
     for file in _files_in(path) if path.is_dir() else [path]:
-        text = _text_of(file)
+        text = text_of(file)
         if _is_a_manifest(text):
             continue
         files.append(file)
-        for document in _documents(file, _expanded(draft, file, text)):
+        for document in documents_in(file, _expanded(draft, file, text)):
             for part in _unwrapped(file, document):
                 config |= {key: value for key, value in part.items() if key not in _MERGED}
                 _merge(config, {key: value for key, value in part.items() if key in _MERGED}, file, "")
@@ -49,14 +47,6 @@ def _files_in(folder: Path) -> list[Path]:
     """A mounted ConfigMap has each file a second time, under `..data`."""
     found = (file for file in folder.rglob("*") if file.suffix in _SUFFIXES and file.is_file())
     return sorted(file for file in found if ".." not in str(file.relative_to(folder)))
-
-
-def _text_of(file: Path) -> str:
-    content = read_bytes(file)
-    try:
-        return content.decode("utf-16" if content[:2] in (codecs.BOM_LE, codecs.BOM_BE) else "utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{file} is not UTF-8 text; save it as UTF-8.", code="invalid_file") from None
 
 
 def _is_a_manifest(text: str) -> bool:
@@ -87,15 +77,6 @@ def _expanded(draft: Draft, file: Path, text: str) -> str:
     return "\n".join(lines)
 
 
-def _documents(file: Path, text: str) -> Iterator[Any]:
-    lines_before = 0
-    for part in _DOCUMENT_START.split(text):
-        document = Document(file, content=("\n" * lines_before + part).encode())
-        document.raise_problems()
-        yield document.data
-        lines_before += part.count("\n")
-
-
 def _unwrapped(file: Path, document: Any) -> Iterator[dict[str, Any]]:
     if not isinstance(document, dict):
         return
@@ -103,7 +84,7 @@ def _unwrapped(file: Path, document: Any) -> Iterator[dict[str, Any]]:
         held = document.get("data" if document["kind"] == "ConfigMap" else "stringData")
         for name, text in sorted(held.items()) if isinstance(held, dict) else ():
             if name.endswith(_SUFFIXES) and isinstance(text, str):
-                for inner in _documents(file / name, text):
+                for inner in documents_in(file / name, text):
                     yield from _unwrapped(file, inner)
     elif document.get("kind") == "List" and isinstance(document.get("items"), list):
         for listed in document["items"]:
