@@ -68,6 +68,13 @@ def test_monitors_are_paused_and_resumed_by_tag_and_by_ids(owner, api):
     assert [one["id"] for one in api.items("/api/monitors", status="paused")] == ["b", "c"]
 
 
+def test_a_channel_changes_its_type_for_all_that_use_it(owner, site):
+    owner.ok("notifications", "create", "ops", "--webhook", site.url)
+    watched = ("--http", site.url, "--notify", "ops", "--set", "paused=true", "--set", "expect.json.lax $.a.b=c")
+    assert owner.ok("monitors", "create", *watched)["definition"]["expect"] == {"json": {"lax $.a.b": "c"}}
+    assert list(owner.ok("notifications", "update", "ops", "--slack", site.url)["definition"]) == ["slack"]
+
+
 def test_tables_are_whole_in_a_pipe_and_fitted_on_a_terminal_and_nobodys_text_controls_it(owner, api, site):
     api.ok("POST", "/api/monitors", {"id": "a-idle", "tcp": "127.0.0.1:9", "paused": True})
     api.ok("POST", "/api/monitors", {"id": "z-bad", "name": NASTY, "http": site.url, "fail_after": 1, "every": "1s"})

@@ -10,6 +10,15 @@ from pitbird.cli.remote.tables import Column, moment, verdict
 from pitbird.cli.remote.verbs import ID, NAME, Noun, answer, choice, listing, resource_group, verb
 from pitbird.client.connection import connect
 
+_SENDERS = ("webhook", "slack", "pagerduty", "email", "apprise")
+
+
+def _sender(place: str, metavar: str, help: str) -> Field:
+    """It takes the place of another type, so a channel is replaced everywhere by keeping its id."""
+    own = place.partition(".")[0]
+    return Field(f"--{own}", place, metavar, help, displaces=tuple(one for one in _SENDERS if one != own))
+
+
 CHANNEL = Noun(
     "notification channel",
     "notifications",
@@ -23,10 +32,10 @@ CHANNEL = Noun(
     ),
     fields=(
         NAMED,
-        Field("--webhook", "webhook.url", "URL", "Post signed JSON here."),
-        Field("--slack", "slack.url", "URL", "A Slack incoming webhook."),
-        Field("--pagerduty", "pagerduty.routing_key", "KEY", "A PagerDuty routing key."),
-        Field("--apprise", "apprise.url", "URL", "Any other service, as Apprise spells it."),
+        _sender("webhook.url", "URL", "Post signed JSON here."),
+        _sender("slack.url", "URL", "A Slack incoming webhook."),
+        _sender("pagerduty.routing_key", "KEY", "A PagerDuty routing key."),
+        _sender("apprise.url", "URL", "Any other service, as Apprise spells it."),
     ),
     payload_flags=("--payload", "--data", "--config"),
 )

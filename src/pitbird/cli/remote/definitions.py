@@ -1,6 +1,7 @@
 """A definition, or a patch of one, from JSON, a file, standard input and options. The server validates it."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -163,8 +164,8 @@ def _from_setting(setting: str) -> Item:
 
 def _keys_in(place: str) -> list[str]:
     """A JSON path, as in `expect.json.$.db`, is one key."""
-    keys, _, json_path = place.partition(".$")
-    return [*keys.split("."), *([f"${json_path}"] if ".$" in place else [])]
+    keys, *json_path = re.split(r"\.(?=(?:count\()?(?:lax )?\$)", place, maxsplit=1)
+    return [*keys.split("."), *json_path]
 
 
 def _nested(place: str, value: Any) -> Item:
