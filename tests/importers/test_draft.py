@@ -8,9 +8,11 @@ from pitbird.importers import saving
 from pitbird.importers.account import UnsupportedError
 from pitbird.importers.draft import Draft
 from pitbird.importers.finishing import finish
+from pitbird.projects.changes import Change, validate
 from pitbird.schema.bundling import bundle
 from pitbird.schema.manifest import load_manifest
 from pitbird.schema.variables import local_references
+from pitbird.statuspages.kind import STATUS_PAGE
 
 OUTPUT = Path("pitbird.yaml")
 
@@ -72,6 +74,16 @@ def test_the_sources_text_is_never_a_reference_and_shared_values_stand_once():
         "http": {"url": "http://10.0.0.7/${WHERE}", "body": "$${HOME}"},
     }
     assert (imported.unset, imported.allow_private) == (["WHERE"], ["10.0.0.7/32"])
+
+
+def test_a_status_page_is_cut_to_what_a_server_takes():
+    draft, ids = Draft(), [f"m{number}" for number in range(1200)]
+    components = {"x" * 300 + key: ids[number : number + 2] for number, key in enumerate(ids) if number % 2 == 0}
+    page = add(draft, "status_pages", "All", name="n" * 300, description="d" * 2000, components=components)
+    fitted = finish(draft, "moved").manifest["status_pages"]["all"]
+    validate([Change(STATUS_PAGE, "all", fitted)])
+    assert [key for shown in fitted["components"].values() for key in shown] == ids[:1000]
+    assert len(fitted["components"]) == 100 and len(page.notes) == 4
 
 
 def test_a_stray_brace_in_a_name_or_tag_does_not_spoil_the_manifest():

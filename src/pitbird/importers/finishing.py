@@ -7,6 +7,7 @@ from pitbird.egress.ranges import judge
 from pitbird.egress.urls import is_address
 from pitbird.importers.account import Item
 from pitbird.importers.draft import MODELS, Draft
+from pitbird.importers.pages import fit_page
 from pitbird.references import References, names_in
 from pitbird.schema.monitors import Monitor
 from pitbird.schema.origins import dialled_hosts
@@ -30,6 +31,8 @@ class Imported(NamedTuple):
 
 def finish(draft: Draft, name: str) -> Imported:
     _drop_dead_links(draft.items)
+    for page in (item for item in draft.items if item.section == "status_pages"):
+        fit_page(page)
     sections: dict[str, dict[str, Any]] = {section: {} for section in MODELS}
     for item in draft.items:
         item.notes = list(map(draft.secrets.masker.mask, item.notes))

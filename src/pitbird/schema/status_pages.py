@@ -10,6 +10,9 @@ from pitbird.egress.urls import parse_host
 from pitbird.fields import Model, Text, Texts, find_file
 
 MAX_LOGO_SIZE = 100_000
+# What a server takes.
+MOST_COMPONENTS, MOST_MONITORS = 100, 1000
+LONGEST_NAME, LONGEST_DESCRIPTION = 200, 1000
 
 _LONGEST_DOMAIN = 230  # With room for the label of its challenge.
 

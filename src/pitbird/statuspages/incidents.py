@@ -19,9 +19,9 @@ from pitbird.notify.message import printable
 from pitbird.projects import resources
 from pitbird.projects.events import emit
 from pitbird.projects.kinds import Resource
+from pitbird.schema.status_pages import LONGEST_NAME, MOST_COMPONENTS
 from pitbird.statuspages import subscribers
 from pitbird.statuspages.events import IncidentChanged, topic_of
-from pitbird.statuspages.kind import LONGEST_NAME, MOST_COMPONENTS
 from pitbird.statuspages.tables import incidents, updates
 
 MOST_OPEN, MOST_KEPT, MOST_UPDATES = 20, 2000, 50

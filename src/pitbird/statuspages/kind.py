@@ -15,14 +15,19 @@ from pitbird.projects import editing, resources
 from pitbird.projects.kinds import Kind, Link, Resource, ResourceView, Saved
 from pitbird.projects.problems import Problem, ProblemsError
 from pitbird.projects.steps import Step
-from pitbird.schema.status_pages import Following, Image, StatusPage
+from pitbird.schema.status_pages import (
+    LONGEST_DESCRIPTION,
+    LONGEST_NAME,
+    MOST_COMPONENTS,
+    MOST_MONITORS,
+    Following,
+    Image,
+    StatusPage,
+)
 from pitbird.statuspages import domains, sites
 from pitbird.statuspages.domains import DomainView
 from pitbird.statuspages.events import DIRECTORY_CHANGED, topic_of
 from pitbird.statuspages.tables import incidents, pages, subscribers
-
-MOST_COMPONENTS, MOST_MONITORS = 100, 1000
-LONGEST_NAME, _LONGEST_DESCRIPTION = 200, 1000
 
 
 class StatusPageView(ResourceView):
@@ -86,8 +91,8 @@ def _vet(page: StatusPage) -> None:
         raise ValueError(f"takes at most {MOST_COMPONENTS} components, with {MOST_MONITORS:,} monitors in all")
     if any(len(name) > LONGEST_NAME for name in (page.name or "", *page.components)):
         raise ValueError(f"takes names of at most {LONGEST_NAME} characters")
-    if len(page.description or "") > _LONGEST_DESCRIPTION:
-        raise ValueError(f"takes a description of at most {_LONGEST_DESCRIPTION:,} characters")
+    if len(page.description or "") > LONGEST_DESCRIPTION:
+        raise ValueError(f"takes a description of at most {LONGEST_DESCRIPTION:,} characters")
 
 
 def _saved(tx: Tx, scope: Scope, saved: Sequence[Saved]) -> None:

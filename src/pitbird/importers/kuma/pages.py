@@ -5,13 +5,12 @@ from pitbird.importers.draft import Draft, Entry
 from pitbird.importers.kuma.monitors import Monitors, name_of
 from pitbird.importers.kuma.tables import Row, Tables
 from pitbird.importers.naming import Names
-from pitbird.schema.status_pages import domain_of
+from pitbird.schema.status_pages import MOST_COMPONENTS, domain_of
 
 _KNOWN = (
     *("id", "slug", "title", "description", "icon", "published", "password", "created_date", "modified_date"),
     *("theme", "search_engine_index", "show_powered_by", "auto_refresh_interval", "custom_css"),
 )
-_MOST_COMPONENTS, _LONGEST_NAME, _LONGEST_DESCRIPTION = 100, 190, 1000
 
 
 def add(draft: Draft, tables: Tables, monitors: Monitors) -> None:
@@ -25,17 +24,14 @@ def _translate(item: Item, row: Row, tables: Tables, monitors: Monitors) -> Entr
         item.note("it had a password, so here only members who are signed in see it")
     if row.get("icon") not in (None, "", "/icon.svg"):
         item.note("its logo is not copied; name the file under `logo`")
-    description = str(row.get("description") or "").strip()
-    if len(description) > _LONGEST_DESCRIPTION:
-        item.note(f"its description is cut at {_LONGEST_DESCRIPTION:,} characters")
     if any(one.get("pin") and one.get("active") for one in _of_page(tables, "incident", row)):
         item.note("its pinned incident is not copied; post it again")
     has_css = "".join(str(row.get("custom_css") or "").split()) not in ("", "body{}")
     rest = set(tables.set_in("status_page", row)).difference(_KNOWN)
     item.note_left_out(sorted(rest | ({"custom_css"} if has_css else set())))
     return {
-        "name": str(row.get("title") or "")[:_LONGEST_NAME] or None,
-        "description": description[:_LONGEST_DESCRIPTION] or None,
+        "name": str(row.get("title") or "") or None,
+        "description": str(row.get("description") or "").strip() or None,
         "public": row.get("published") == 1 and not row.get("password"),
         "components": _components(item, row, tables, monitors),
         "timezone": tables.setting("serverTimezone") or None,
@@ -60,15 +56,15 @@ def _components(item: Item, page: Row, tables: Tables, monitors: Monitors) -> di
     if any(link.get("send_url") for _, link in shown):
         item.note("its monitors are shown without links")
     components: dict[str, list[str]] = {}
-    if len(shown) > _MOST_COMPONENTS:
-        item.note(f"it has over {_MOST_COMPONENTS} monitors, so each of its groups is one component")
+    if len(shown) > MOST_COMPONENTS:
+        item.note(f"it has over {MOST_COMPONENTS} monitors, so each of its groups is one component")
         for group, link in shown:
-            components.setdefault(group["name"][:_LONGEST_NAME], []).extend(monitors.ids_of(link["monitor_id"]))
+            components.setdefault(group["name"], []).extend(monitors.ids_of(link["monitor_id"]))
         return components
     names = Names(" ")
     for group, link in shown:
         name = f"{group['name']} / " * (len(groups) > 1) + name_of(monitors.rows[link["monitor_id"]])
-        components[names.take(name[:_LONGEST_NAME])] = monitors.ids_of(link["monitor_id"])
+        components[names.take(name)] = monitors.ids_of(link["monitor_id"])
     return components
 
 
