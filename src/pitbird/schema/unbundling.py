@@ -29,7 +29,7 @@ def take_out_scripts(manifest: dict[str, Any]) -> dict[str, str]:
 
     The server has no say in the folder, or an editor could have a file of the repository replaced.
     """
-    files: dict[str, str] = {}
+    files, taken = dict[str, str](), set[str]()
     for section in ("monitors", "tests"):
         for key, entry in manifest.get(section, {}).items():
             if "script" not in entry:
@@ -37,7 +37,8 @@ def take_out_scripts(manifest: dict[str, Any]) -> dict[str, str]:
             name, rest = f"{SCRIPTS_FOLDER}/{key}.py", dict(entry["script"])
             source = rest.pop("source")
             reads_back = "\r" not in source and not source.startswith("\ufeff")
-            if reads_back and re.fullmatch(ID_PATTERN, key) and name.casefold() not in map(str.casefold, files):
+            if reads_back and re.fullmatch(ID_PATTERN, key) and name.casefold() not in taken:
+                taken.add(name.casefold())
                 files[name], entry["script"] = source, {"file": name, **rest}
     return files
 
