@@ -72,14 +72,19 @@ def list_page(tx: Tx, scope: Scope, filters: IncidentFilters) -> Page[IncidentSu
     return Page(items=[IncidentSummary(**row._asdict(), services=services[row.id]) for row in rows], next=cursor)
 
 
+def summary(tx: Tx, scope: Scope, incident_id: str) -> IncidentSummary:
+    """Without the ids of its alerts and monitors, of which there may be thousands."""
+    row = find(tx, scope, incident_id)
+    return IncidentSummary(**row._asdict(), services=_services_of(tx, scope, [row.id])[row.id])
+
+
 def get(tx: Tx, scope: Scope, incident_id: str) -> IncidentView:
     """The id of one that was merged gives the one that it is a part of now."""
-    row, member = find(tx, scope, incident_id), members.c
+    found, member = summary(tx, scope, incident_id), members.c
     query = scope.select(members, member.alert, member.subject_kind, member.subject_id)
-    own = tx.all(query.where(member.incident == row.id).order_by(member.started_at, member.alert))
+    own = tx.all(query.where(member.incident == found.id).order_by(member.started_at, member.alert))
     return IncidentView(
-        **row._asdict(),
-        services=_services_of(tx, scope, [row.id])[row.id],
+        **dict(found),
         alerts=[alert for alert, _, _ in own],
         monitors=list(dict.fromkeys(id for _, kind, id in own if kind == "monitor")),
     )

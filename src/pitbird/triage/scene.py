@@ -101,9 +101,11 @@ class Scene:
         self.links: dict[str, dict[str, Link]] = {}
         """For each failing monitor, the failing ones that it needs."""
         self._dependents: dict[str, set[str]] = defaultdict(set)
-        outages = {id: one for id, one in self.failing.items() if _is_outage(one)}
+        outages = {id for id, one in self.failing.items() if _is_outage(one)}
+        above = {id: dict.fromkeys(filter(self.failing.__contains__, ids)) for id, ids in self.upstream.items()}
         for id, one in self.failing.items():
-            self.links[id] = {each: self._link(one, outages[each]) for each in self.upstream[id] if each in outages}
+            needed = (each for each in above[id] if each in outages)
+            self.links[id] = {each: _link(one, self.failing[each], is_mutual=id in above[each]) for each in needed}
             for each in (each for each, link in self.links[id].items() if link.fit >= 0.5):
                 self._dependents[each].add(id)
         near = {each for one in self.alerted for each in (one.monitor.id, *self.links[one.monitor.id])}
@@ -124,22 +126,22 @@ class Scene:
             return Blamed(kind="service", id=service.id, name=service.name)
         return Blamed(kind="monitor", id=monitor.id, name=monitor.name)
 
-    def _link(self, one: Failing, needed: Failing) -> Link:
-        name, its_name, ended = one.monitor.name, needed.monitor.name, needed.failure.ended
-        is_mutual = one.monitor.id in self.upstream[needed.monitor.id]
-        if needed.is_later_than(one) or (is_mutual and needed.failure.began > one.failure.began):
-            return Link(0, f"{its_name} still worked when {name} was already failing.")
-        if ended and one.worked_after(ended) > SLACK_S:
-            return Link(0, f"{its_name} had recovered while {name} still worked.")
-        if ended and one.failure.last_bad > ended + _RECOVERS_WITHIN_S:
-            return Link(0.4, f"{name} went on failing after {its_name} had recovered.")
-        if needed.is_local and not set(one.monitor.failing_at) & set(needed.monitor.failing_at):
-            return Link(0.3, f"{its_name} fails only from {citing.listed(needed.monitor.failing_at)}.")
-        fit = 1.0 if needed.phase is one.phase and one.failure.reason != Reason.NOT_FAILING else one.passed_on
-        if not fit:
-            return Link(0, f"A failure of {its_name} would not cause the way in which {name} fails.")
-        closeness = fading(one.worked_after(needed.failure.began), _CASCADE_S)
-        return Link(fit * closeness, None if closeness > 0.7 else f"{name} worked for long while {its_name} failed.")
+
+def _link(one: Failing, needed: Failing, *, is_mutual: bool) -> Link:
+    name, its_name, ended = one.monitor.name, needed.monitor.name, needed.failure.ended
+    if needed.is_later_than(one) or (is_mutual and needed.failure.began > one.failure.began):
+        return Link(0, f"{its_name} still worked when {name} was already failing.")
+    if ended and one.worked_after(ended) > SLACK_S:
+        return Link(0, f"{its_name} had recovered while {name} still worked.")
+    if ended and one.failure.last_bad > ended + _RECOVERS_WITHIN_S:
+        return Link(0.4, f"{name} went on failing after {its_name} had recovered.")
+    if needed.is_local and not set(one.monitor.failing_at) & set(needed.monitor.failing_at):
+        return Link(0.3, f"{its_name} fails only from {citing.listed(needed.monitor.failing_at)}.")
+    fit = 1.0 if needed.phase is one.phase and one.failure.reason != Reason.NOT_FAILING else one.passed_on
+    if not fit:
+        return Link(0, f"A failure of {its_name} would not cause the way in which {name} fails.")
+    closeness = fading(one.worked_after(needed.failure.began), _CASCADE_S)
+    return Link(fit * closeness, None if closeness > 0.7 else f"{name} worked for long while {its_name} failed.")
 
 
 def _is_beside(one: Failing, alerted: list[Failing]) -> bool:

@@ -48,7 +48,7 @@ def _listed(tx: Tx, scope: Scope, _: Settings, filters: IncidentFilters) -> dict
 
 
 def _one(tx: Tx, scope: Scope, _: Settings, incident_id: str) -> dict[str, Any]:
-    incident = service.get(tx, scope, incident_id)
+    incident = service.summary(tx, scope, incident_id)
     return {
         "incident": incident,
         "was_merged": incident.id != incident_id,
