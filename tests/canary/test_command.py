@@ -148,6 +148,10 @@ def test_no_answer_is_broken_unless_the_fault_is_on_our_side(canary):
     assert (no_proxy.json["verdict"], no_proxy.code, logged_runs()[-1][5]) == ("INCONCLUSIVE", 3, "ABORTED")
 
 
+def test_a_url_without_a_scheme_that_gets_no_answer_is_told_of_http(canary_in_process):
+    assert "start it with http://" in canary_in_process(f"127.0.0.1:{free_port()}").err
+
+
 def test_a_url_without_a_scheme_gets_https_and_strict_fails_a_degraded_check(canary, make_site, ca):
     now = datetime.now(UTC)
     ending = ca.issue_cert("127.0.0.1", not_before=now - timedelta(days=88), not_after=now + timedelta(days=2))

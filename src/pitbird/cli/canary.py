@@ -68,6 +68,8 @@ def command(
     printer, interruption = Printer(settings, as_json), Interruption()
     with interruption.caught(), reporting(settings, printer.notice) as report:
         run = watch_and_tell(settings, printer, interruption)
+        if "://" not in urls[0] and run.judgement.alerts and not run.times:
+            printer.notice("The URL has no scheme, so HTTPS was tried. For plain HTTP, start it with http://.\n")
         report(run)
         _keep_journal(run, printer)
         if as_json:
