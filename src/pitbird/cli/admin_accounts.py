@@ -28,7 +28,11 @@ _org_option = click.option(
     help="The organisation; made if it is missing.",
 )
 _role_option = click.option(
-    "--role", type=click.Choice([role.value for role in Role]), default="owner", show_default=True
+    "--role",
+    type=click.Choice([role.value for role in Role]),
+    default="owner",
+    show_default=True,
+    help="What it allows.",
 )
 _NAME = Parsed("name", parse_name)
 

@@ -33,7 +33,8 @@ _FORMATS = {"text": as_text, "markdown": as_markdown}
 @click.option(
     "--draft",
     type=FILE,
-    help="FILE is an account in prose: have the server's model write a description of it here, for you to check.",
+    metavar="OUTPUT",
+    help="Take FILE as prose, and have the server's model describe it in OUTPUT, for you to check.",
 )
 @click.option("--model", help="With --draft: one of the models that the server allows, if not its default.")
 @click.option("--force", is_flag=True, help="With --draft: replace the description if there is one.")
