@@ -36,8 +36,6 @@ NO_FILES: dict[str, Path | None] = {"folder": None}
 """The validation context for what a tenant sends: it may name no file, and must be fit to store."""
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_LONGEST_S = 3660 * 86400
-_SIZE_UNITS = {"GiB": 2**30, "GB": 10**9, "MiB": 2**20, "MB": 10**6, "KiB": 2**10, "KB": 10**3, "B": 1}
 
 
 class Model(BaseModel):
@@ -209,12 +207,12 @@ def _spell_rate(rate: float) -> str:
 
 
 def _spell_size(size: int) -> str:
-    return next(f"{size // unit}{name}" for name, unit in _SIZE_UNITS.items() if size % unit == 0)
+    return next(f"{size // unit}{name}" for name, unit in units.SIZES.items() if size % unit == 0)
 
 
 def check_seconds(given: Any) -> Any:
     """To the microsecond, so that `1100ms` and `1.1s` are the same number."""
-    if isinstance(given, (int, float)) and given > _LONGEST_S:
+    if isinstance(given, (int, float)) and given > units.LONGEST_DURATION:
         raise ValueError("expected a duration of at most ten years")
     return round(given, 6) if isinstance(given, float) else given
 

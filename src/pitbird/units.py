@@ -2,11 +2,13 @@
 
 import re
 
+LONGEST_DURATION = 3660 * 86400
+SIZES = {"GiB": 2**30, "GB": 10**9, "MiB": 2**20, "MB": 10**6, "KiB": 2**10, "KB": 10**3, "B": 1}
+
 _NUMBER = r"(\d+(?:\.\d+)?|\.\d+)"
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _DURATION_PART = rf"{_NUMBER}\s*(ms|s|m|h|d)\s*"
-_LONGEST_DURATION = 3660 * 86400
-_BYTES = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
+_BYTES = {"": 1} | {name.lower(): size for name, size in SIZES.items()}
 
 
 def parse_duration(text: str) -> float:
@@ -17,7 +19,7 @@ def parse_duration(text: str) -> float:
     if not re.fullmatch(f"(?:{_DURATION_PART})+", spelled):
         raise ValueError(f"expected a duration with a unit, such as 500ms, 30s or 1h30m, got {text!r}")
     seconds = sum(float(number) * _SECONDS[unit] for number, unit in re.findall(_DURATION_PART, spelled))
-    if seconds > _LONGEST_DURATION:
+    if seconds > LONGEST_DURATION:
         raise ValueError(f"expected a duration of at most ten years, got {text!r}")
     return float(seconds)
 

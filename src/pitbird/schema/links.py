@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from pitbird.schema.document import Place
-from pitbird.schema.sources import Sources
+from pitbird.schema.sources import Sources, entries_of
 
 # Where ids are listed (`*` is every key), and the sections that they may name.
 _LINKS = (
@@ -35,21 +35,21 @@ _MOST_SUGGESTIONS = 20
 def check_links(sources: Sources) -> None:
     data = sources.data
     for pattern, sections in _LINKS:
-        known = {key for section in sections for key in _entries(data.get(section))}
+        known = {key for section in sections for key in entries_of(data.get(section))}
         if pattern[0] != "guards":  # A guard runs here, and so needs the definitions.
             known.update(key for section in sections for key in _external(data, section))
         for place, ids in _ids_at(data, pattern):
             for unknown in (one for one in ids if one not in known):
                 _report_unknown(sources, place, unknown, known, " or ".join(sections))
-    for shared in _entries(data.get("tests")).keys() & _entries(data.get("monitors")).keys():
+    for shared in entries_of(data.get("tests")).keys() & entries_of(data.get("monitors")).keys():
         sources.add_problem(("tests", shared), "a monitor has this id too")
     for section in ("monitors", "services"):
         needs = {place[1]: ids for place, ids in _ids_at(data, (section, "*", "depends_on"))}
         if cycle := circle_in(needs):
             sources.add_problem((section, cycle[0], "depends_on"), f"goes in a circle: {' -> '.join(cycle)}")
     _check_shared_steps(sources)
-    for section in _entries(data.get("external")):
-        for both in _external(data, section) & _entries(data.get(section)).keys():
+    for section in entries_of(data.get("external")):
+        for both in _external(data, section) & entries_of(data.get(section)).keys():
             sources.add_problem((section, both), "is also listed under `external`; keep one of the two")
     _check_guards_channels(sources)
 
@@ -58,7 +58,7 @@ def _check_guards_channels(sources: Sources) -> None:
     by_default = {one for _, ids in _ids_at(sources.data, ("defaults", "notify")) for one in ids}
     if external := by_default & _external(sources.data, "notifications"):
         for place, guard in _values_at(sources.data, ("guards", "*")):
-            if _entries(guard).get("notify") is None:
+            if entries_of(guard).get("notify") is None:
                 sources.add_problem(place, f"needs a `notify` of its own, as only the server has {min(external)!r}")
 
 
@@ -67,7 +67,7 @@ def _external(data: Any, section: str) -> set[str]:
 
 
 def _check_shared_steps(sources: Sources) -> None:
-    shared = _entries(sources.data.get("shared_steps"))
+    shared = entries_of(sources.data.get("shared_steps"))
     uses = {name: dict(_uses_in(steps, ("shared_steps", name))) for name, steps in shared.items()}
     everywhere = {place: used for within in uses.values() for place, used in within.items()}
     for section in ("monitors", "tests"):
@@ -83,7 +83,7 @@ def _check_shared_steps(sources: Sources) -> None:
 
 
 def _uses_in(steps: Any, place: Place) -> Iterator[tuple[Place, str]]:
-    for position, step in enumerate(map(_entries, steps if isinstance(steps, list) else ())):
+    for position, step in enumerate(map(entries_of, steps if isinstance(steps, list) else ())):
         if isinstance(step.get("use"), str):
             yield (*place, position, "use"), step["use"]
         yield from _uses_in(step.get("optional"), (*place, position, "optional"))
@@ -104,15 +104,11 @@ def circle_in(needs: Mapping[Any, Iterable[str]]) -> list[str]:
     return []
 
 
-def _entries(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
 def _values_at(data: Any, pattern: tuple[str, ...]) -> list[tuple[Place, Any]]:
     found: list[tuple[Place, Any]] = [((), data)]
     for key in pattern:
         if key == "*":
-            found = [((*place, name), item) for place, value in found for name, item in _entries(value).items()]
+            found = [((*place, name), item) for place, value in found for name, item in entries_of(value).items()]
         else:
             found = [((*place, key), value[key]) for place, value in found if isinstance(value, dict) and key in value]
     return found

@@ -24,7 +24,7 @@ class Sources:
         self.documents = [main]
         self.is_whole = True
         """False if a file is missing or unreadable, so that ids may only seem to be missing."""
-        self.data: dict[str, Any] = dict(_entries(main.data)) | {name: {} for name in (*sections, "external")}
+        self.data: dict[str, Any] = dict(entries_of(main.data)) | {name: {} for name in (*sections, "external")}
         """Of all the files, not yet validated."""
         self._unreadable: list[str] = []
         self._homes: dict[tuple[str, str], tuple[Document, str]] = {}
@@ -99,7 +99,7 @@ class Sources:
             return
         self.documents.append(document)
         for key in _ONLY_IN_THE_MAIN_FILE:
-            if key in _entries(document.data):
+            if key in entries_of(document.data):
                 document.add_problem((key,), f"holds for the whole manifest, so it belongs in {self.documents[0].path}")
         self._include_from(document, chain)
 
@@ -108,20 +108,21 @@ class Sources:
         self.is_whole = False
 
     def _take(self, document: Document, sections: Sequence[str]) -> None:
-        data = _entries(document.data)
+        data = entries_of(document.data)
         for section in sections:
-            for key, entry in _entries(data.get(section)).items():
+            for key, entry in entries_of(data.get(section)).items():
                 first, spelling = self._homes.setdefault(_identity(section, key), (document, key))
                 if first is document:
                     self.data[section][key] = entry
                 else:
                     line = first.line_of((section, spelling))
                     document.add_problem((section, key), f"is also defined at {first.path}:{line}")
-        for section, ids in _entries(data.get("external")).items():
+        for section, ids in entries_of(data.get("external")).items():
             self.data["external"].setdefault(section, []).extend(ids if isinstance(ids, list) else [ids])
 
 
-def _entries(value: Any) -> dict[str, Any]:
+def entries_of(value: Any) -> dict[str, Any]:
+    """Of data that is not yet validated, and so may be no map."""
     return value if isinstance(value, dict) else {}
 
 
@@ -130,7 +131,7 @@ def _identity(section: str, key: str) -> tuple[str, str]:
 
 
 def _patterns_in(document: Document) -> Iterator[tuple[Place, str]]:
-    written = _entries(document.data).get("include")
+    written = entries_of(document.data).get("include")
     for position, pattern in enumerate(written if isinstance(written, list) else [written]):
         if pattern and isinstance(pattern, str):
             yield ("include", position) if isinstance(written, list) else ("include",), pattern
