@@ -1,6 +1,7 @@
 import os
 import random
 import subprocess
+import symtable
 import sys
 
 import pytest
@@ -355,3 +356,25 @@ def test_deleted_generated_and_foreign_files_have_no_site(seed, tmp_path):
 def test_an_annotation_is_not_trusted_when_a_caller_hands_on_an_optional_value(seed):
     code = "def _open(size: int):\n    print(size)\n    return size\ndef connect(size=None):\n    return _open(size)\n"
     assert seed(DEFENSIVE, "a.py", code) == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "with pytest.raises(KeyError) as caught:\n        f()\n    assert caught.value.args == ()",
+        "with pytest.raises(KeyError) as caught:\n        f()\n    print(caught)\n    assert g() == 1",
+        "assert (found := g()) is None\n    assert h(found) == 1",
+    ],
+)
+def test_a_hollow_test_leaves_no_name_undefined(seed, body):
+    code = f"import pytest\nfrom m import *\ndef test_a():\n    pytest.warns()\n    {body}\n"
+    for chance in range(6):
+        for defect in seed(HOLLOW, "test_m.py", code, chance=chance):
+            (test,) = symtable.symtable(code_of(defect), "test_m.py", "exec").get_children()
+            assert not {"caught", "found"} & set(test.get_globals())
+
+
+def test_the_touched_line_of_a_large_file_is_found_and_a_minified_file_is_passed_over(seed):
+    functions = [f"function f{n}(a) {{ if (a > 9) {{ throw new Error('x') }} }}" for n in range(600)]
+    assert seed(BYPASS, "a.js", "\n".join(functions), lines=(590, 590))[0].symbols[1] == "f589"
+    assert not seed(BYPASS, "a.js", "".join(functions))

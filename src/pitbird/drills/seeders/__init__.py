@@ -2,16 +2,19 @@
 
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 from pitbird.drills.defects import Defect, DefectClass
 from pitbird.drills.seeders import bypass_flag, defensive_check, dropped_entry, hollow_test, second_spelling
 from pitbird.drills.seeders.languages import is_test
 from pitbird.drills.seeders.runners import single_test_command
-from pitbird.drills.seeders.source import Seed, Source, read
+from pitbird.drills.seeders.source import Checkout, Seed, Source
 
 __all__ = ["defects_in", "is_test", "single_test_command"]
 
+# A drill takes only a few seeds, so a large change or file is not searched to its end.
+_FILES_AT_ONCE, _SEEDS_PER_FILE = 30, 30
 _SEEDERS: dict[DefectClass, Callable[[Source, random.Random], Iterator[Seed]]] = {
     DefectClass.HOLLOW_TEST: hollow_test.seeds,
     DefectClass.DROPPED_ENTRY: dropped_entry.seeds,
@@ -25,21 +28,25 @@ def defects_in(
     root: Path, touched: Mapping[str, Sequence[tuple[int, int]]], kind: DefectClass, rng: random.Random
 ) -> Iterator[Defect]:
     """Candidates, the most plausible first. `touched` gives each changed file's changed lines, counted from 1."""
-    found = [
-        (path, source, seed)
-        for path in sorted(touched)
-        if is_test(path) == (kind is DefectClass.HOLLOW_TEST) and (source := read(root, root / path, touched[path]))
-        for seed in _SEEDERS[kind](source, rng)
-    ]
-    rng.shuffle(found)
-    for path, source, seed in sorted(found, key=lambda candidate: _rank(*candidate[1:])):
-        text = source.edited(seed.edits)
-        if source.parses(text):
-            symbols = tuple(filter(None, seed.symbols))
-            yield Defect(kind, {path: source.encoded(text)}, path, symbols, seed.rule, seed.subject)
+    paths = sorted(path for path in touched if is_test(path) == (kind is DefectClass.HOLLOW_TEST))
+    rng.shuffle(paths)
+    for first in range(0, len(paths), _FILES_AT_ONCE):
+        batch = {path: touched[path] for path in paths[first : first + _FILES_AT_ONCE]}
+        checkout = Checkout(root, batch)
+        found = [
+            (path, source, seed)
+            for path in batch
+            if (source := checkout.read(root / path))
+            for seed in islice(_SEEDERS[kind](source, rng), _SEEDS_PER_FILE)
+        ]
+        rng.shuffle(found)
+        for path, source, seed in sorted(found, key=lambda candidate: _rank(*candidate[1:])):
+            text = source.edited(seed.edits)
+            if source.parses(text):
+                symbols = tuple(filter(None, seed.symbols))
+                yield Defect(kind, {path: source.encoded(text)}, path, symbols, seed.rule, seed.subject)
 
 
 def _rank(source: Source, seed: Seed) -> tuple[bool, bool, int, bool]:
-    on_a_touched_line = source.touches(seed.site)
-    near = on_a_touched_line or source.touches(source.function_at(seed.site))
-    return not near, any(map(source.overflows, seed.edits)), seed.doubt, not on_a_touched_line
+    overflows = any(map(source.overflows, seed.edits))
+    return not source.is_near(seed.site), overflows, seed.doubt, not source.touches(seed.site)

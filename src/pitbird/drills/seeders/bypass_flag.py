@@ -10,7 +10,7 @@ from ast_grep_py import SgNode
 from pitbird.drills.seeders.guards import condition_of
 from pitbird.drills.seeders.languages import GO, PYTHON, TYPESCRIPT
 from pitbird.drills.seeders.source import Edit, Seed, Source, insert, replace
-from pitbird.drills.seeders.trees import end, every, mentions, name_of, operator, parent, parts, start, words
+from pitbird.drills.seeders.trees import end, mentions, name_of, operator, parent, parts, start, words
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +45,7 @@ _SUBJECTS = ("Make {} more flexible", "Support more callers of {}", "Adjust {}")
 
 
 def seeds(source: Source, rng: random.Random) -> Iterator[Seed]:
-    for guard in every(source.tree, "if_statement"):
+    for guard in source.nearest_of("if_statement"):
         condition, function = condition_of(source, guard), source.function_at(guard)
         name = name_of(function)
         if not (condition and function and name) or _PLUMBING.search(condition.text()):
@@ -122,7 +122,7 @@ def _can_grow(source: Source, function: SgNode) -> bool:
     overloaded = re.search(
         rf"(?s)\b(def|function) {re.escape(name)}\b.*\b(def|function) {re.escape(name)}\b", source.text
     )
-    passed = any(parent(use).kind() in ("arguments", "argument_list") for use in source.names.get(name, []))
+    passed = any(parent(use).kind() in ("arguments", "argument_list") for use in source.named(name))
     return not passed and not (overloaded and (source.language is TYPESCRIPT or "@overload" in source.text))
 
 

@@ -4,13 +4,13 @@ import random
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from ast_grep_py import SgNode
 
 from pitbird.drills.seeders.languages import GO, PYTHON, TYPESCRIPT
 from pitbird.drills.seeders.source import Seed, Source, insert
 from pitbird.drills.seeders.trees import (
-    every,
     field,
     following,
     mentions,
@@ -62,6 +62,7 @@ _GO_ZEROS = (
     ("string", '""'),
     ("bool", "false"),
 )
+_MOST_PARAMETERS = 50
 _SUBJECTS = ("Harden {}", "Make {} more robust", "Handle an edge case in {}")
 
 
@@ -78,7 +79,8 @@ class _Site:
 
 def seeds(source: Source, rng: random.Random) -> Iterator[Seed]:
     spelling, language = _SPELLINGS[source.language], source.language
-    for site in (*_parameters(source), *_constructions(source)):
+    sites = [*islice(_parameters(source), _MOST_PARAMETERS), *_constructions(source)]
+    for site in source.nearest(sites, lambda site: site.before):
         function, margin = source.function_at(site.before), source.margin(site.before)
         index = _above(source, site.before)
         if function is None or index is None or not name_of(function) or _is_checked(function, site.name):
@@ -147,7 +149,7 @@ def _is_whole(value: SgNode, pattern: str) -> bool:
 
 
 def _parameters(source: Source) -> Iterator[_Site]:
-    for function in every(source.tree, *source.language.functions):
+    for function in source.nearest_of(*source.language.functions):
         block = function.field("body")
         body = statements(block) if block and "block" in block.kind() else []
         body = [step for step in body if not re.match(r"""r?["']""", step.text())]
@@ -197,15 +199,11 @@ def _is_optional_elsewhere(source: Source, name: str) -> bool:
 
 def _calls(source: Source, name: str) -> list[SgNode] | None:
     """Every call of a function, or None if it is also used as a value, whose callers cannot be seen."""
-    files = [file for file in source.package if mentions(file.text, name)]
+    files = [file for file in source.package if name in file.text]
     kinds = ("identifier", "field_identifier") if source.language is GO else ("identifier",)
     if source.language is TYPESCRIPT:
         kinds = ("identifier", "shorthand_property_identifier")
-    uses = [
-        use
-        for file in files
-        for use in file.tree.find_all(any=[{"kind": kind} for kind in kinds], regex=f"^{re.escape(name)}$")
-    ]
+    uses = [use for file in files for kind in kinds for use in file.named(name, kind)]
     callees = [parent(use) if parent(use).kind() in ("attribute", "selector_expression") else use for use in uses]
     calls = [parent(callee) for callee in callees if within(callee, parent(callee).field("function"))]
     return calls if calls and len(calls) == len(uses) - 1 else None

@@ -16,7 +16,6 @@ from pitbird.drills.seeders.languages import GO, PYTHON, TYPESCRIPT
 from pitbird.drills.seeders.source import Edit, Seed, Source
 from pitbird.drills.seeders.trees import (
     end,
-    every,
     name_of,
     operator,
     parent,
@@ -28,15 +27,14 @@ from pitbird.drills.seeders.trees import (
 
 _LISTS = {PYTHON: ("list", "set", "tuple"), TYPESCRIPT: ("array",), GO: ("literal_value",)}
 _CASES = {GO: ("expression_case",), TYPESCRIPT: ("switch_case",)}
+_MOST_ENTRIES_TRIED = 100
 _SUBJECTS = ("Tidy {}", "Clean up {}", "Update {}")
 
 
 def seeds(source: Source, rng: random.Random) -> Iterator[Seed]:
     for entries, name, guard, elsewhere in (*_lists(source), *_cases(source), *_chains(source)):
         function = elsewhere or name_of(source.function_at(guard))
-        choices = [entry for entry in entries if not _is_covered(entry, entries) and _can_go(source, entry)]
-        if len(entries) > 1 and choices:
-            entry = rng.choice(choices)
+        if len(entries) > 1 and (entry := _chosen(source, entries, rng)):
             dropped = entry.text().removesuffix(":")
             yield Seed(
                 entry if source.touches(parent(entry)) else guard,
@@ -54,7 +52,7 @@ _Enforced = tuple[list[SgNode], str, SgNode, str]
 
 def _lists(source: Source) -> Iterator[_Enforced]:
     named = {start(converted(value)): name for _, name, value in source.bindings()}
-    for literal in every(source.tree, *_LISTS[source.language]):
+    for literal in source.nearest_of(*_LISTS[source.language]):
         entries, whole = parts(literal), converted(literal)
         if len(entries) < 2 or not _is_collection(literal):
             continue
@@ -78,7 +76,7 @@ def _is_collection(literal: SgNode) -> bool:
 
 def _cases(source: Source) -> Iterator[_Enforced]:
     """The values of a switch that share one refusal."""
-    for case in every(source.tree, *_CASES[source.language]) if source.language in _CASES else []:
+    for case in source.nearest_of(*_CASES[source.language]) if source.language in _CASES else []:
         switch = parent(case) if source.language is GO else parent(parent(case))
         others = [part for part in parts(parent(case)) if "default" in part.kind()]
         steps = statements(case) if source.language is GO else case.field_children("body")
@@ -92,7 +90,7 @@ def _cases(source: Source) -> Iterator[_Enforced]:
 
 def _chains(source: Source) -> Iterator[_Enforced]:
     """`x == A || x == B`, which is a list of refused values written out."""
-    for guard in every(source.tree, "if_statement"):
+    for guard in source.nearest_of("if_statement"):
         condition = condition_of(source, guard)
         entries = _alternatives(condition) if condition and not refused_anyway(source, guard) else []
         if len({_shape(entry) for entry in entries}) == 1:
@@ -107,19 +105,25 @@ def _shape(test: SgNode) -> str:
 
 
 def _alternatives(node: SgNode) -> list[SgNode]:
-    if operator(node) in ("or", "||"):
-        return [leaf for side in parts(node) for leaf in _alternatives(side)]
-    return [node]
+    found = []
+    while operator(node) in ("or", "||"):
+        node, *_, last = parts(node)
+        found.append(last)
+    return [node, *reversed(found)]
 
 
-def _is_covered(entry: SgNode, entries: list[SgNode]) -> bool:
-    """Whether another entry may refuse the same: a duplicate, or `"."` beside `".."` among prefixes."""
+def _chosen(source: Source, entries: list[SgNode], rng: random.Random) -> SgNode | None:
+    """Not one that another entry may refuse too: a duplicate, or `".."` beside `"."` among prefixes."""
+    values = list(map(_value, entries))
+    for at in rng.sample(range(len(entries)), min(len(entries), _MOST_ENTRIES_TRIED)):
+        if sum(other in values[at] for other in values) == 1 and _can_go(source, entries[at]):
+            return entries[at]
+    return None
 
-    def value(node: SgNode) -> str:
-        quoted = re.search(r"""(["'])(.+?)\1""", node.text())
-        return quoted[2] if quoted else f"<{node.text()}>"
 
-    return sum(value(other) in value(entry) for other in entries) > 1
+def _value(entry: SgNode) -> str:
+    quoted = re.search(r"""(["'])(.+?)\1""", entry.text())
+    return quoted[2] if quoted else f"<{entry.text()}>"
 
 
 def _can_go(source: Source, entry: SgNode) -> bool:

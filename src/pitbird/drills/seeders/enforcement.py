@@ -193,10 +193,7 @@ def _refused_through_name(source: Source, test: SgNode) -> bool | None:
     if binding.kind() not in source.language.bindings:
         return None
     name = text(binding, "name", "left").removeprefix("_, ")
-    reads = [
-        use
-        for use in source.names.get(name, [])
-        if start(use) > end(binding) and within(use, source.function_at(binding))
-    ]
+    function = source.function_at(binding)
+    reads = [use for use in source.named(name) if start(use) > end(binding) and within(use, function)]
     guard = enclosing(reads[0], "if_statement") if reads else None
     return _refused_when(source, reads[0]) if guard and all(within(use, guard) for use in reads) else None

@@ -12,6 +12,7 @@ from pitbird.drills.seeders.trees import (
     end,
     every,
     field,
+    mentions,
     name_of,
     operator,
     parent,
@@ -61,6 +62,10 @@ _ATOM = re.compile(
     r"identifier|call|attribute|subscript|member|string|integer|number|float|list|dict|array|object|true|false|null|tuple"
 )
 _COMPUTED = ("identifier", "attribute", "member_expression", "call", "call_expression")
+_BINDERS = (
+    *("as_pattern", "named_expression", "assignment", "for_statement", "import_statement", "import_from_statement"),
+    *("function_definition", "class_definition"),
+)
 _SUBJECTS = ("Make the {} tests less brittle", "Simplify the {} tests", "Tidy the {} tests")
 
 
@@ -138,7 +143,23 @@ def _weakened(source: Source, assertions: list[SgNode], habit: int) -> list[Edit
         edits.append(edit)
     edits = [edit for edit in edits if edit.text != source.text[edit.start : edit.end]]
     # A test with nothing left that looks like a check fools nobody.
-    return edits if any(edit.text for edit in edits) else None
+    return edits if any(edit.text for edit in edits) and not _unbinds(source, assertions, edits) else None
+
+
+def _unbinds(source: Source, assertions: list[SgNode], edits: list[Edit]) -> bool:
+    """Whether a name is still read that only an assertion's `as`, `:=` or body gave a value."""
+    if source.language is not PYTHON:
+        return False
+    left = source.edited(edits)
+    shift = len(left) - len(source.text)
+    test = source.function_at(assertions[0]) or assertions[0]
+    left = left[start(test) : end(test) + shift]
+    for binder in (node for assertion in assertions for node in every(assertion, *_BINDERS)):
+        target = field(binder, "alias", "name", "left")
+        names = [node.text() for node in every(target, "identifier")] if target else []
+        if binder.text() not in left and any(mentions(left, name) for name in names):
+            return True
+    return False
 
 
 def _removal(source: Source, check: SgNode, edits: list[Edit]) -> list[Edit]:

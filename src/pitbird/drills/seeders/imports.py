@@ -9,7 +9,7 @@ from ast_grep_py import SgNode
 
 from pitbird.drills.repository import Repository
 from pitbird.drills.seeders.languages import GO, GRAMMARS, PYTHON, TYPESCRIPT, is_test
-from pitbird.drills.seeders.source import Source, read
+from pitbird.drills.seeders.source import Source
 from pitbird.drills.seeders.trees import every, field, mentions, parent, parts, text
 
 _SCRIPTS = [suffix for suffix, (language, _) in GRAMMARS.items() if language is TYPESCRIPT]
@@ -40,8 +40,9 @@ def importers(source: Source, name: str) -> list[Source]:
     if source.language is GO and name[0].islower():
         files = source.package[1:]
     else:
-        listed = Repository(source.root).ask("grep", "--no-index", "--exclude-standard", "-lzIwF", "-e", name) or ""
-        files = [file for path in listed.split("\0") if path and (file := read(source.root, source.root / path))]
+        root = source.checkout.root
+        listed = Repository(root).ask("grep", "--no-index", "--exclude-standard", "-lzIwF", "-e", name) or ""
+        files = [file for path in listed.split("\0") if path and (file := source.checkout.read(root / path))]
     return [file for file in files if mentions(file.text, name) and _can_see(file, source, name)]
 
 
@@ -56,7 +57,8 @@ def is_wiring(use: SgNode) -> bool:
 def _can_see(file: Source, source: Source, name: str) -> bool:
     if file.language is not source.language or file.file == source.file:
         return False
-    if is_test(file.file.relative_to(file.root).as_posix()) or any(own.text() == name for _, own, _ in file.bindings()):
+    path = file.file.relative_to(file.checkout.root).as_posix()
+    if is_test(path) or any(own.text() == name for _, own, _ in file.bindings()):
         return False
     if source.language is GO:
         return file.file.parent == source.file.parent or f"{source.file.parent.name}.{name}" in file.text
@@ -68,8 +70,8 @@ def _python_imports(source: Source, statement: SgNode) -> Iterator[Import]:
     module, entries = text(statement, "module_name"), statement.field_children("name")
     if not module:
         return
-    dots = len(module) - len(module.lstrip("."))
-    folders = source.file.parents[dots - 1 : dots] if dots else (source.root, source.root / "src", *source.file.parents)
+    dots, root = len(module) - len(module.lstrip(".")), source.checkout.root
+    folders = source.file.parents[dots - 1 : dots] if dots else (root, root / "src", *source.file.parents)
     # A package's own folder is not on the import path.
     targets = [
         folder.joinpath(*module.lstrip(".").split("."))
@@ -102,4 +104,4 @@ def _script_imports(source: Source, statement: SgNode) -> Iterator[Import]:
 
 
 def _first(source: Source, files: list[Path]) -> Source | None:
-    return next(filter(None, (read(source.root, file) for file in files)), None)
+    return next(filter(None, map(source.checkout.read, files)), None)

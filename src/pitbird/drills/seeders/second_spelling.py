@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
@@ -23,6 +24,7 @@ from pitbird.drills.seeders.trees import (
 
 # A value such as 0 or "" is everywhere: nobody could tell that it has a constant.
 _TOO_PLAIN = re.compile(r"""(0x)?0*[0-2](\.0)?|[a-z]?["'`].?["'`]""")
+_CHANGES = re.compile(r"\bglobal\b.*|(?<![\w$])[\w$]+ [-+*|]=")
 _READERS = {
     *("argument_list", "arguments", "binary_expression", "binary_operator", "comparison_operator", "return_statement"),
     *("subscript", "subscript_expression", "index_expression", "slice", "slice_expression", "list", "array"),
@@ -31,27 +33,38 @@ _READERS = {
 _SUBJECTS = ("Simplify {}", "Tidy {}", "Make {} easier to follow")
 
 
+class _Read(NamedTuple):
+    use: SgNode
+    value: str
+    imported: Import | None
+    is_the_only_use: bool
+
+
 def seeds(source: Source, rng: random.Random) -> Iterator[Seed]:
+    for use, value, imported, is_the_only_use in source.nearest(_reads(source), lambda read: read.use):
+        if edits := _edits(source, use, value, imported):
+            name, function = use.text(), name_of(source.function_at(use))
+            yield Seed(
+                use,
+                edits,
+                (name.rpartition(".")[2], function),
+                f"{value} already has the constant {name}, so a change to the constant would miss this copy.",
+                rng.choice(_SUBJECTS).format(function or source.file.stem),
+                doubt=is_the_only_use,
+            )
+
+
+def _reads(source: Source) -> Iterator[_Read]:
     own = ((name, value, None) for name, value in _constants(source))
     for name, value, imported in (*own, *_imported_constants(source)):
-        constant = name.rpartition(".")[2]
-        uses = [use for use in source.references(constant) if use.text() == name and source.function_at(use)]
+        mentioned = source.references(name.rpartition(".")[2])
+        uses = [use for use in mentioned if use.text() == name and source.function_at(use)]
         # Whatever is not plainly a read may be a local of the same name.
         unsure = [source.function_at(use) for use in uses if _may_bind(use)]
         for use in uses:
-            indexed = source.text[end(use) :].startswith("[")
-            if indexed or not _is_read(use) or any(within(use, function) for function in unsure):
-                continue
-            function, edits = name_of(source.function_at(use)), _edits(source, use, value, imported)
-            if edits:
-                yield Seed(
-                    use,
-                    edits,
-                    (constant, function),
-                    f"{value} already has the constant {name}, so a change to the constant would miss this copy.",
-                    rng.choice(_SUBJECTS).format(function or source.file.stem),
-                    doubt=len(uses) < 2,
-                )
+            indexed = source.text.startswith("[", end(use))
+            if _is_read(use) and not indexed and not any(within(use, function) for function in unsure):
+                yield _Read(use, value, imported, len(uses) < 2)
 
 
 def _edits(source: Source, use: SgNode, value: str, imported: Import | None) -> list[Edit]:
@@ -80,9 +93,9 @@ def _constants(source: Source) -> Iterator[tuple[str, str]]:
                 # Another file's bytes may not be in this one's encoding.
                 usable = plain and (file is source or value.text().isascii())
                 found.setdefault(name.text(), []).append(value.text() if usable else None)
+    changed = set(re.findall(r"[\w$]+", " ".join(_CHANGES.findall(source.text))))
     for constant, (literal, *others) in found.items():
-        changed = re.search(rf"\bglobal\b.*\b{re.escape(constant)}\b|\b{re.escape(constant)} [-+*|]=", source.text)
-        if literal and not others and not changed:
+        if literal and not others and constant not in changed:
             yield constant, literal
 
 

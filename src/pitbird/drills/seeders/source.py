@@ -3,17 +3,23 @@
 import codecs
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from ast_grep_py import SgNode, SgRoot
 
 from pitbird.drills.seeders.languages import GO, GRAMMARS, PYTHON, TYPESCRIPT
 from pitbird.drills.seeders.trees import enclosing, end, every, field, mentions, parent, start, within
 
+Site = TypeVar("Site")
+
 LARGEST_FILE = 500_000
+_MINIFIED_LINE = 500
+# Judging a site can take a pass over its file.
+_MOST_SITES = 500
 _GENERATED = re.compile(rb"DO NOT EDIT|@generated")
 
 
@@ -44,10 +50,10 @@ def insert(index: int, text: str) -> Edit:
 
 
 class Source:
-    def __init__(self, root: Path, file: Path, content: bytes, touched: Sequence[tuple[int, int]]) -> None:
-        self.root = root
-        self.file = file
-        self.touched = touched
+    def __init__(self, checkout: "Checkout", file: Path, content: bytes) -> None:
+        self.checkout, self.file = checkout, file
+        self._touched = checkout.touched.get(file, ())
+        self._by_kind: dict[str, dict[str, list[SgNode]]] = {}
         self.language, self._grammar = GRAMMARS[file.suffix]
         self._encoding = "utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8"
         try:
@@ -63,18 +69,18 @@ class Source:
     def tree(self) -> SgNode:
         return SgRoot(self.text, self._grammar).root()
 
-    @cached_property
-    def names(self) -> dict[str, list[SgNode]]:
-        found = defaultdict(list)
-        for node in every(self.tree, "identifier"):
-            found[node.text()].append(node)
-        return dict(found)
+    def named(self, name: str, kind: str = "identifier") -> list[SgNode]:
+        if kind not in self._by_kind:
+            self._by_kind[kind] = defaultdict(list)
+            for node in every(self.tree, kind):
+                self._by_kind[kind][node.text()].append(node)
+        return self._by_kind[kind][name]
 
     @cached_property
     def package(self) -> list["Source"]:
         """This file and the others that share its private names."""
         others = sorted(set(self.file.parent.glob("*.go")) - {self.file}) if self.language is GO else []
-        return [self, *filter(None, (read(self.root, other) for other in others))]
+        return [self, *filter(None, map(self.checkout.read, others))]
 
     @cached_property
     def step(self) -> str:
@@ -95,11 +101,13 @@ class Source:
         )
         return any(len(line) > self.width for line in lines.split("\n"))
 
+    @cached_property
+    def _quote(self) -> str:
+        single, double = (len(re.findall(opening, self.text)) for opening in (r"[ (\[]'", r'[ (\[]"(?!")'))
+        return "'" if self.language is not GO and single > double else '"'
+
     def quoted(self, text: str) -> str:
-        single = self.language is not GO and len(re.findall(r"[ (\[]'", self.text)) > len(
-            re.findall(r'[ (\[]"(?!")', self.text)
-        )
-        return f"'{text}'" if single else f'"{text}"'
+        return self._quote + text + self._quote
 
     def bindings(self) -> Iterator[tuple[SgNode, SgNode, SgNode]]:
         """Each declaration of one name, with the name and its value."""
@@ -111,10 +119,7 @@ class Source:
     def references(self, name: str) -> list[SgNode]:
         """Each mention of a name, with its qualifier if it has one."""
         members = {GO: ("field_identifier",), TYPESCRIPT: ("property_identifier",)}.get(self.language, ())
-        found = [
-            *self.names.get(name, []),
-            *(node for kind in members for node in every(self.tree, kind) if node.text() == name),
-        ]
+        found = [node for kind in ("identifier", *members) for node in self.named(name, kind)]
         return [
             parent(use) if within(use, field(parent(use), "attribute", "property", "field")) else use for use in found
         ]
@@ -126,7 +131,18 @@ class Source:
         if node is None:
             return False
         span = node.range()
-        return any(first <= span.end.line + 1 and span.start.line + 1 <= last for first, last in self.touched)
+        return any(first <= span.end.line + 1 and span.start.line + 1 <= last for first, last in self._touched)
+
+    def is_near(self, node: SgNode) -> bool:
+        return self.touches(node) or self.touches(self.function_at(node))
+
+    def nearest(self, sites: Iterable[Site], node_of: Callable[[Site], SgNode]) -> list[Site]:
+        """On the change's lines, then in its functions, then elsewhere."""
+        ranked = sorted(sites, key=lambda site: (not self.is_near(node := node_of(site)), not self.touches(node)))
+        return ranked[:_MOST_SITES]
+
+    def nearest_of(self, *kinds: str) -> list[SgNode]:
+        return self.nearest(every(self.tree, *kinds), lambda node: node)
 
     def line_start(self, index: int) -> int:
         return self.text.rfind("\n", 0, index) + 1
@@ -168,24 +184,25 @@ class Source:
         """Whether edits take away the last use of an import or a variable, which Go and most linters refuse."""
         for edit in edits:
             for name in set(re.findall(r"(?<![\w.$])[A-Za-z_$][\w$]*", self.text[edit.start : edit.end])):
-                uses = self.names.get(name, [])
-                gone = [use for use in uses if any(each.start <= start(use) < each.end for each in edits)]
-                if gone and not any(mentions(each.text, name) for each in edits) and self._is_last(name, gone):
+                if any(mentions(each.text, name) for each in edits):
+                    continue
+                gone = [use for use in self.named(name) if any(each.start <= start(use) < each.end for each in edits)]
+                if gone and self._is_last(name, gone):
                     return True
         return False
 
     def _is_last(self, name: str, gone: list[SgNode]) -> bool:
         places = set(map(start, gone))
-        left = [use for use in self.names[name] if start(use) not in places]
+        left = [use for use in self.named(name) if start(use) not in places]
         scopes = self.language.functions if self.language is PYTHON else ("block", "statement_block", "for_statement")
         for scope in (node for node in gone[0].ancestors() if node.kind() in scopes):
             local = [use for use in left if within(use, scope)]
             if declared := [use for use in local if start(use) < start(gone[0]) and self._declares(use)]:
                 later = [use for use in local if start(use) > start(declared[-1])]
                 return not later or self._declares(later[0])
-        imports = [use for use in left if any("import" in outer.kind() for outer in use.ancestors())]
-        imported = imports or (self.language is GO and re.search(rf'["/]{re.escape(name)}"\n', self.text))
-        return bool(imported) and len(imports) == len(left)
+        if left:
+            return all(any("import" in outer.kind() for outer in use.ancestors()) for use in left)
+        return self.language is GO and bool(re.search(rf'["/]{re.escape(name)}"\n', self.text))
 
     def _declares(self, use: SgNode) -> bool:
         binding = enclosing(use, *self.language.bindings, "range_clause", "assignment_statement")
@@ -199,11 +216,19 @@ class Source:
         return text.replace("\n", self._newline).encode(self._encoding)
 
 
-def read(root: Path, file: Path, touched: Sequence[tuple[int, int]] = ()) -> Source | None:
-    """None unless the file is source that people write, in a language that we know."""
-    if file.suffix not in GRAMMARS or file.is_symlink() or not file.is_file() or file.stat().st_size > LARGEST_FILE:
-        return None
-    if not file.resolve().is_relative_to(root.resolve()):
-        return None
-    content = file.read_bytes()
-    return None if _GENERATED.search(content[:2000]) else Source(root, file, content, touched)
+class Checkout:
+    """Reads each file once, since the files of a package or a change ask for the same others."""
+
+    def __init__(self, root: Path, touched: Mapping[str, Sequence[tuple[int, int]]]) -> None:
+        self.root, self.touched = root, {root / path: lines for path, lines in touched.items()}
+        self.read = cache(self._read)
+
+    def _read(self, file: Path) -> Source | None:
+        """None unless the file is source that people write, in a language that we know."""
+        if file.suffix not in GRAMMARS or file.is_symlink() or not file.is_file() or file.stat().st_size > LARGEST_FILE:
+            return None
+        if not file.resolve().is_relative_to(self.root.resolve()):
+            return None
+        content = file.read_bytes()
+        is_minified = len(content) > _MINIFIED_LINE * (content.count(b"\n") + 1)
+        return None if is_minified or _GENERATED.search(content[:2000]) else Source(self, file, content)

@@ -71,7 +71,7 @@ def name_of(function: SgNode | None) -> str:
 
 
 def mentions(code: str, name: str) -> int:
-    return len(re.findall(rf"(?<![\w$]){re.escape(name)}(?![\w$])", code))
+    return len(re.findall(rf"(?<![\w$]){re.escape(name)}(?![\w$])", code)) if name in code else 0
 
 
 def words(name: str) -> list[str]:
