@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from pitbird.drills.changes import History
 from pitbird.drills.defects import DefectClass
+from pitbird.drills.repository import Repository
 from tests.drills.shop import CI, add_remote, by_hand, commit, git, merge_change, patch_of, traces
 
 
@@ -176,3 +178,21 @@ def test_in_context_the_defect_is_inside_the_original_diff(pitbird):
     diff = git("diff", f"main...{drill['branch']}")
     assert ("+    return 5242880 - size" in diff, "+class UploadTest" in diff) == (True, True)
     assert pitbird("drill", "status").code == 1
+
+
+def test_a_patch_saved_on_windows_takes_the_line_ends_of_its_file(pitbird):
+    options = by_hand()
+    options[1].write_bytes(b"\xef\xbb\xbf" + options[1].read_bytes().replace(b"\n", b"\r\n"))
+    worktree = pitbird("drill", "seed", *options, "--json").json["worktree"]
+    assert b"return 5242880 - size\n" in Path(worktree, "uploads.py").read_bytes()
+
+
+def test_an_author_has_only_the_changes_that_brought_their_commits(shop):
+    commit("Pushed directly", {"a": ""}, "--author", "Agent <agent@example.test>")
+    git("switch", "-c", "other")
+    commit("By another", {"b": ""})
+    git("switch", "main")
+    git("merge", "--no-ff", "other", "-m", "Merge pull request #14 from team/other")
+    commit("Together (#15)\n\nCo-authored-by: Agent <agent@example.test>", {"c": ""})
+    history = History(Repository(shop), None, "main", git("rev-parse", "main"))
+    assert [change.pr for change in history.recent(["AGENT"], print)] == [15, 13]

@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,7 @@ EDITED = {
     "aligned": CLEAN.replace(" |", "    |").replace("---", " :-- "),
     "capitals and a hyphen": CLEAN.upper().replace("—", "-"),
     "links and emphasis": CLEAN.replace("#4", r"[#4 a\|b](https://example.test/4)").replace("yes", "**yes**"),
+    "escaped by an editor": CLEAN.replace("—", r"\-").replace("#", r"\#"),
     "blank lines": CLEAN.replace("\n", "\n\n"),
     "no outer pipes or last newline": "\n".join(line.strip("|") for line in CLEAN.splitlines()),
     "an example and a comment": f"```\n{CLEAN}```\n{HEAD}{CATCH}<!--\n{CATCH}-->\n{MISS}",
@@ -49,6 +51,7 @@ def test_an_edited_ledger_reads_as_a_clean_one_and_keeps_its_bytes(text):
         (CLEAN.replace("reviewer", "CI"), "line 3: By must be"),
         (CLEAN.replace("—", "reviewer"), "line 4: By must be —"),
         (f"{HEAD}{CATCH}A note.\n{MISS}", "line 5: this looks like a drill"),
+        ("Date;Class;PR;Caught;By\n5-Jan;hollow test;#4;TRUE;reviewer\n", "line 1: a ledger is a Markdown table"),
         (CLEAN.replace("Caught", "Found"), "line 3: this looks like a drill"),
         (f"```\n{CLEAN}", "line 1: this is never closed"),
         (CLEAN.encode("cp1252"), "line 4: this is not UTF-8"),
@@ -57,6 +60,17 @@ def test_an_edited_ledger_reads_as_a_clean_one_and_keeps_its_bytes(text):
 def test_a_row_that_cannot_be_counted_is_named(text, message):
     with pytest.raises(InputError, match=message):
         ledger.read(saved(text))
+
+
+def test_any_ledger_is_refused_or_takes_exactly_one_more_row():
+    rng, pieces = random.Random(1), [HEAD, CATCH, MISS, OTHER, "\n", "\r", "|", "```\n", "<!--", "-->", "é", "\ufeff"]
+    for _ in range(500):
+        text = "".join(rng.choices(pieces, k=rng.randrange(8)))
+        try:
+            rows = ledger.read(saved(text))
+        except InputError:
+            continue
+        assert ledger.read(saved(ledger.with_row(saved(text), NEW))) == [*rows, NEW], text
 
 
 def test_the_interval_is_wilsons():

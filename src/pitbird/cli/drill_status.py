@@ -67,18 +67,16 @@ def status(ledger_file: Path | None, limit: int, as_json: bool) -> Exit:
 def merged_seeds(drills: Sequence[Drill], current: Repository | None) -> tuple[list[dict[str, Any]], Exit]:
     """Looks at the base branch here and on the remote. Not being able to look is no all-clear."""
     merged, exits = [], []
-    remote_tips: dict[tuple[Path, str], str | None] = {}
+    tips: dict[tuple[Path, str], list[str]] = {}
     for drill in (drill for drill in drills if drill.answer):
         try:
             repository = repository_of(drill, current)
             key = (repository.folder, drill.base)
-            if key not in remote_tips:
-                remote_tips[key] = _remote_tip(drill, repository)
-                exits += [Exit.UNKNOWN] if repository.remote and not remote_tips[key] else []
-            tips = dict.fromkeys(filter(None, [remote_tips[key], repository.commit_of(f"refs/heads/{drill.base}")]))
-            # A local branch that is merely behind may lack the revert.
-            ahead = [tip for tip in tips if not any(tip != other and repository.contains(other, tip) for other in tips)]
-            if landing := next(filter(None, (find_landing(drill, repository, tip) for tip in ahead)), None):
+            if key not in tips:
+                remote = _remote_tip(drill, repository)
+                exits += [Exit.UNKNOWN] if repository.remote and not remote else []
+                tips[key] = _furthest(repository, remote, repository.commit_of(f"refs/heads/{drill.base}"))
+            if landing := next(filter(None, (find_landing(drill, repository, tip) for tip in tips[key])), None):
                 merged.append({"pr": drill.pr, "branch": drill.branch, "base": drill.base} | asdict(landing))
                 exits.append(Exit.ACT_NOW)
         except PitbirdError as error:
@@ -91,6 +89,12 @@ def show_merged(merged: Sequence[dict[str, Any]]) -> None:
     for seed in merged:
         say(f"The seed of {seed['branch']} was merged into {seed['base']}. Take it out now:", "red")
         say(f"  {seed['revert']}")
+
+
+def _furthest(repository: Repository, *commits: str | None) -> list[str]:
+    """A local branch that is merely behind may lack the revert."""
+    tips = dict.fromkeys(filter(None, commits))
+    return [tip for tip in tips if not any(tip != other and repository.contains(other, tip) for other in tips)]
 
 
 def _remote_tip(drill: Drill, repository: Repository) -> str | None:

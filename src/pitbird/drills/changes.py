@@ -61,8 +61,8 @@ class History:
             if changes := list(islice(self._reviewed(self.forge, authors), MOST_CHANGES)):
                 return changes
             tell("The forge shows no such merged PR with a review, so the history's merges are used.")
-        merges = (sha for sha, _ in self._merges() if self._is_by(authors, sha))
-        changes = [self._read(sha) for sha in islice(merges, MOST_CHANGES)]
+        merges = [sha for sha, _ in self._merges()]
+        changes = [self._read(sha) for sha in self._written_by(authors, merges)[:MOST_CHANGES]]
         if not changes:
             whose = f" by {' or '.join(authors)}" if authors else ""
             raise InputError(f"{self.base} has no merge and no squashed (#N) commit{whose}. Name one with --commit.")
@@ -70,7 +70,9 @@ class History:
 
     def _reviewed(self, forge: Forge, authors: Sequence[str]) -> Iterator[Change]:
         for pull in islice(forge.pulls("closed"), _MOST_PULLS):
-            is_wanted = self._is_merged(pull) and self._is_by(authors, pull.merged_as, pull.author)
+            is_wanted = self._is_merged(pull) and (
+                _names(pull.author, authors) or self._written_by(authors, [pull.merged_as])
+            )
             if is_wanted and forge.was_reviewed(pull.number) and (change := self._of_pull(forge, pull)):
                 yield change
 
@@ -95,13 +97,24 @@ class History:
             if parents and (" " in parents or _pr_in(subject)) and not re.match(catching_up, subject):
                 yield sha, subject
 
-    def _is_by(self, authors: Sequence[str], commit: str, login: str = "") -> bool:
-        if not authors:
-            return True
-        # Who merged a change did not write it.
-        people = "--format=%an <%ae> %(trailers:key=Co-authored-by,valueonly)"
-        written_by = f"{login} {self.repository.ask('log', '--no-merges', people, f'{commit}^..{commit}') or ''}"
-        return any(author.lower() in written_by.lower() for author in authors)
+    def _written_by(self, authors: Sequence[str], merges: list[str]) -> list[str]:
+        """Those of the base branch's commits, the latest first, that brought in a commit of one of the authors."""
+        if not authors or not merges:
+            return merges
+        facts = "--format=%H %P%n%an <%ae> %(trailers:key=Co-authored-by,valueonly)"
+        parents, theirs = {}, set()
+        log = self.repository.ask("log", "-z", facts, f"{merges[-1]}^..{merges[0]}") or ""
+        for entry in filter(None, log.split("\0")):
+            commits, _, people = entry.partition("\n")
+            commit, *before = commits.split()
+            parents[commit] = before
+            if len(before) < 2 and _names(people, authors):  # Who merged a change did not write it.
+                theirs.add(commit)
+        found = []
+        for merge in reversed(merges):
+            _take_ancestry(parents, parents.get(merge, [])[:1])
+            found += [merge] if theirs & _take_ancestry(parents, [merge]) else []
+        return found[::-1]
 
     def _read(self, commit: str) -> Change:
         parent, subject = self.repository.git("log", "-1", "--format=%P%x00%s", commit).split("\0")
@@ -110,6 +123,20 @@ class History:
         named = re.search(r"^Merge (?:branch '|.* from )([^\s']+)", subject)
         branch = named[1].rpartition("/")[2] if named else ""
         return Change(commit, parent.split()[0], title or subject, _pr_in(subject), _issue_in(messages, branch), branch)
+
+
+def _names(people: str, authors: Sequence[str]) -> bool:
+    return any(author.lower() in people.lower() for author in authors)
+
+
+def _take_ancestry(parents: dict[str, list[str]], commits: list[str]) -> set[str]:
+    """Removes the commits and their ancestors from `parents`, and returns those that were still there."""
+    taken = set()
+    while commits:
+        if (commit := commits.pop()) in parents:
+            taken.add(commit)
+            commits += parents.pop(commit)
+    return taken
 
 
 def _pr_in(subject: str) -> int | None:

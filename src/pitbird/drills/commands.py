@@ -12,6 +12,9 @@ from pitbird.errors import InputError
 from pitbird.masking import Masker
 from pitbird.rollback.process import SHELL, Finished, Site, capture
 
+NOT_FOUND = 127
+"""The shell's exit status for a program that it cannot find."""
+
 _TOKENS = [name for names in TOKEN_VARIABLES.values() for name in names]
 _WITHHELD = (*_TOKENS, *REDIRECTING, "_", "OLDPWD", "GITHUB_WORKFLOW", "GITHUB_WORKFLOW_REF", "GITHUB_JOB")
 # The command has a process group of its own, which would outlive us if we were killed.

@@ -1,6 +1,8 @@
 """Finds a seed that reached the base branch, under its own commit or any other."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
+from functools import partial
 
 from pitbird.drills.diffs import net_lines
 from pitbird.drills.repository import DIFF, Repository
@@ -43,7 +45,7 @@ def _by_descent(drill: Drill, repository: Repository, tip: str) -> str | None:
     for own in filter(None, (drill.merged_as, drill.commit)):
         if repository.contains(tip, own):
             mainline = repository.git("rev-list", "--first-parent", "--reverse", f"{drill.base_tip}..{tip}").split()
-            return next((commit for commit in mainline if repository.contains(commit, own)), own)
+            return [*mainline, own][bisect_left(mainline, True, key=partial(repository.contains, commit=own))]
     return None
 
 

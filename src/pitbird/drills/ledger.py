@@ -85,6 +85,10 @@ def _lines(path: Path) -> list[str]:
 def _parse(path: Path, lines: list[str]) -> _Table:
     table, is_inside, follows_gap = _Table([], []), False, False
     shown = list(_visible(path, lines))
+    if not any(set(_NAMES) <= set(_cells(line)) for _, line in shown):
+        for number, line in shown:
+            if set(_NAMES) <= _loose_cells(line):
+                raise _fault(path, number, f"a ledger is a Markdown table, not CSV, with the heading | {_HEADING} |")
     for index, (number, line) in enumerate(shown):
         cells = _cells(line)
         try:
@@ -129,7 +133,7 @@ def _visible(path: Path, lines: list[str]) -> Iterator[tuple[int, str]]:
 
 def _cells(line: str) -> list[str]:
     cells = re.split(r"(?<!\\)\|", line.removeprefix("|").removesuffix("|"))
-    return [" ".join(cell.split()).strip("*_` ").lower() for cell in cells]
+    return [" ".join(cell.split()).strip("*_`\\ ").lower() for cell in cells]
 
 
 def _is_rule(line: str) -> bool:
@@ -158,9 +162,14 @@ def _row(columns: list[str], cells: list[str]) -> Row:
     return Row(named["date"], kind, named["pr"], by or None)
 
 
+def _loose_cells(line: str) -> set[str]:
+    """However a spreadsheet parts and quotes them."""
+    return {re.sub(r"[\W_]", "", cell) for cell in re.split(r"[|,;\t]", line.lower())}
+
+
 def _refuse_stray(line: str) -> None:
     """A row that is silently left out would change the recall."""
-    cells = {re.sub(r"[\W_]", "", cell) for cell in re.split(r"[|,;\t]", line.lower())}
+    cells = _loose_cells(line)
     if cells & _CLASSES.keys() and cells & {"yes", "no"} and any(re.match(r"\d{4}|\d.*\d{4}", cell) for cell in cells):
         raise ValueError(f"this looks like a drill, but it is not in a table headed {_HEADING}")
 

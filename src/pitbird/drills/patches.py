@@ -24,7 +24,10 @@ _DEFINITION = re.compile(
 def paths_in(repository: Repository, patch: Path) -> list[str]:
     listed = repository.ask("apply", "--numstat", "-z", str(patch))
     if not listed:
-        raise InputError(f"{patch} is not a patch that git can read. Write one with `git diff`.")
+        raise InputError(
+            f"{patch} is not a patch that git can read. Write it with `git diff --output=FILE`: PowerShell's `>` "
+            "makes UTF-16, and an editor may trim a patch's last line end or its spaces."
+        )
     return [entry.split("\t", 2)[-1] for entry in listed.split("\0") if entry]
 
 
@@ -37,6 +40,7 @@ def defect_of(worktree: Repository, patch: Path, kind: DefectClass) -> Defect | 
         raise InputError(f"{patch} must change lines of text, and delete or rename no file.")
     files = {hunk.old_path: (worktree.folder / hunk.old_path).read_bytes() for hunk in changed}
     worktree.git("reset", "--hard", "--quiet")
+    files = {path: _with_line_ends_of(worktree.folder / path, content) for path, content in files.items()}
     symbols = [name for hunk in changed if (name := _enclosing(files[hunk.old_path], hunk.lines))]
     main = changed[0]
     if kind is DefectClass.HOLLOW_TEST:
@@ -44,6 +48,12 @@ def defect_of(worktree: Repository, patch: Path, kind: DefectClass) -> Defect | 
         main = next((hunk for hunk in changed if _enclosing(files[hunk.old_path], hunk.lines)), main)
         symbols = [*symbols[:1], *_class_around(files[main.old_path], main.lines[1])]
     return Defect(kind, files, main.old_path, tuple(dict.fromkeys(symbols)), _RULES[kind], "")
+
+
+def _with_line_ends_of(original: Path, content: bytes) -> bytes:
+    """Git gives added lines the patch's own line ends, and an odd one would give the defect away."""
+    endings = set(re.findall(rb"\r?\n", original.read_bytes())) if original.is_file() else set()
+    return re.sub(rb"\r?\n", endings.pop(), content) if len(endings) == 1 else content
 
 
 def _enclosing(content: bytes, lines: tuple[int, int]) -> str | None:

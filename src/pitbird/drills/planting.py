@@ -9,7 +9,7 @@ from pathlib import Path
 from pitbird.drills import patches, seeders
 from pitbird.drills.blinding import giveaways
 from pitbird.drills.changes import Change
-from pitbird.drills.commands import run_in
+from pitbird.drills.commands import NOT_FOUND, run_in
 from pitbird.drills.defects import Defect, DefectClass
 from pitbird.drills.diffs import hunks, touched
 from pitbird.drills.repository import Repository
@@ -18,7 +18,6 @@ from pitbird.errors import CannotTellError, InputError
 from pitbird.rollback.process import SHELL
 
 _SITES_PER_CHANGE, _SITES_PER_CLASS = 3, 15
-_NOT_FOUND = 127
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +122,7 @@ class Planter:
         self._failures += 1
         said = f"{output.strip()}\n{finished.output}".strip()[-1000:]
         self._last_failure = f" The last failure of CI said:\n{said}" if said else ""
-        if finished.status == _NOT_FOUND:
+        if finished.status == NOT_FOUND:
             raise InputError(f"The CI command (--ci) needs a program that is not installed: {said}")
         self._tell(f"CI {finished.problem} on a branch from {change.name}. Trying another.")
         return False

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pitbird.drills import closing
-from pitbird.drills.commands import run_in
+from pitbird.drills.commands import NOT_FOUND, run_in
 from pitbird.drills.grading import is_alarm, is_catch
 from pitbird.drills.opening import Plan, opened
 from pitbird.drills.repository import DIFF
@@ -38,6 +38,8 @@ def _review(drill: Drill, plan: Plan, reviewer: Reviewer) -> Verdict:
     is_rejected = finished.status is not None and finished.status == reviewer.reject_status and bool(review.strip())
     if finished.problem and not is_rejected:
         hint = " If that is how it rejects a change, say so with --reject-status." if review.strip() else ""
+        if finished.status == NOT_FOUND:
+            hint = " It runs in a new worktree, so name your script by its full path."
         plan.tell(f"The reviewer {finished.problem}, so this drill is void.{hint}\n{finished.output[-500:]}".strip())
         return "void"
     diff = plan.history.repository.git("show", *DIFF, "-U100000", "--format=%s%n%h %s", drill.commit)

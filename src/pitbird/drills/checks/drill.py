@@ -27,6 +27,8 @@ def _visit(written: Check, context: Context) -> Rehearsal:
     return Visit(written, context)
 
 
+# Each recording holds its whole body.
+_RECORDED_AT_ONCE = 50
 _REHEARSALS: dict[str, Callable[[Check, Context], Rehearsal]] = {
     "http": Answers,
     "steps": Answers,
@@ -44,11 +46,12 @@ async def drill_checks(
     async with open_context(references, baselines=baselines_for(checks, references.folder)) as context:
         rehearsals = {check.id: _REHEARSALS[chosen[check.id].type](chosen[check.id], context) for check in checks}
         # Replays would hold up real runs, and a flow needs the browser to itself.
-        await _record([check for check in checks if not chosen[check.id].flow], rehearsals, context)
-        for check in checks:
-            if chosen[check.id].flow:
-                await _record([check], rehearsals, context)
-            reports[check.id] = await _Drill(manifest, check, rehearsals.pop(check.id)).report()
+        others = [check for check in checks if not chosen[check.id].flow]
+        batches = [others[first : first + _RECORDED_AT_ONCE] for first in range(0, len(others), _RECORDED_AT_ONCE)]
+        for batch in batches + [[check] for check in checks if chosen[check.id].flow]:
+            await _record(batch, rehearsals, context)
+            for check in batch:
+                reports[check.id] = await _Drill(manifest, check, rehearsals.pop(check.id)).report()
     return [reports.get(key) or NotDrilled(key, check.type, None) for key, check in chosen.items()]
 
 
