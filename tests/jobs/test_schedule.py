@@ -132,3 +132,24 @@ def test_a_result_that_comes_after_a_cancel_counts_for_nothing(office):
     office.call(service.cancel, office.runs()[0].id)
     finish("status", "status")
     assert (office.alerts(), office.show(TEST, "a").last_result, office.show(JOB, "smoke").last_run) == ([], None, None)
+
+
+def test_a_paused_job_runs_only_by_hand_and_makes_up_for_nothing(office, clock):
+    office.add_job("hourly", cron=HOURLY)
+    assert office.patch(JOB, "hourly", paused=True).next_run_at is None
+    clock.now += 7200
+    tick(office)
+    office.run(JOB, "hourly", "ok")
+    resumed = office.patch(JOB, "hourly", paused=None)
+    tick(office)
+    assert [run.trigger for run in office.runs()] == ["manual"]
+    assert (resumed.paused, resumed.next_run_at) == (False, clock.now + 3600)
+
+
+def test_a_page_of_runs_ends_early_when_it_holds_many_results(office, monkeypatch):
+    monkeypatch.setattr(service, "RESULTS_IN_A_PAGE", 5)
+    office.add_job("twice", ["a", "a"])
+    ids = [office.run(JOB, "twice", "ok", "ok") for _ in range(3)]
+    first = office.call(service.list_page, service.RunFilters())
+    assert [run.id for run in first.items] == [ids[2], ids[1]]
+    assert [run.id for run in office.runs(after=first.next)] == [ids[0]]

@@ -102,6 +102,8 @@ WALK = [
     ("runs junit {run} --output report.xml", 0, "id file"),
     ("runs list --kind job --of smoke", 0, f"[] {RUN}"),
     ("jobs update smoke --test good", 0, RESOURCE),
+    ("jobs pause smoke", 0, f"{RESOURCE} paused"),
+    ("jobs resume smoke", 0, f"{RESOURCE} paused"),
     ("jobs get smoke", 0, f"{RESOURCE} last_run"),
     ("jobs list", 0, f"[] {RESOURCE} status"),
     ("jobs keys create smoke --name CI --expires-in 1d", 0, "id>key_id key>key expires_at"),

@@ -10,7 +10,19 @@ from pitbird.cli.remote.definitions import Field
 from pitbird.cli.remote.fields import CRON, NAMED, NOTIFY, TAGGED, TIMEZONE
 from pitbird.cli.remote.ids import Id
 from pitbird.cli.remote.tables import Column, moment
-from pitbird.cli.remote.verbs import BY_TAG, ID, NAME, STATUS, Noun, group, listing, removal, resource_group, verb
+from pitbird.cli.remote.verbs import (
+    BY_TAG,
+    ID,
+    NAME,
+    STATUS,
+    Noun,
+    group,
+    listing,
+    removal,
+    resource_group,
+    saved,
+    verb,
+)
 from pitbird.cli.remote.waiting import WHAT_TO_CHECK, conclude, running, started, waiting_from, waiting_options
 from pitbird.client import logins
 from pitbird.client.connection import Connection, connect
@@ -29,6 +41,7 @@ JOB = Noun(
         Column("TESTS", "tests", may_be_cut=True),
         Column("RAN", "last_run.finished_at", moment),
         Column("NEXT", "next_run_at", moment),
+        Column("PAUSED", "paused", lambda paused: "yes" if paused else "-"),
     ),
     ranked_by="status",
     filters=(BY_TAG,),
@@ -75,6 +88,16 @@ def _reader(url: str, token: str, id: str) -> Server:
     return reader
 
 
+def _pausing(name: str, help: str, done: str, paused: bool | None) -> click.Command:
+    @verb(name, help, JOB.id)
+    def command(as_json: bool, id: str) -> int:
+        with connect() as server:
+            job = server.call("PATCH", JOB.route(id), {"paused": paused}, check="`pitbird jobs get`")
+        return saved(as_json, done, JOB, job)
+
+    return command
+
+
 @verb(
     "create",
     "Print a new trigger key. It is shown only once.",
@@ -100,6 +123,8 @@ command = resource_group(
     "Manage, run and trigger jobs: tests in order.",
     running(JOB),
     _trigger,
+    _pausing("pause", "Stop running a job on its cron.", "Paused", True),
+    _pausing("resume", "Run a job on its cron again.", "Resumed", None),
     group(
         "keys",
         "Manage the keys that start one job and nothing else.",

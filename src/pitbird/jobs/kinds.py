@@ -46,6 +46,7 @@ class JobView(ResourceView):
     """That of `last_run`, and `unknown` if there is none."""
     last_run: LastRun | None
     """The last that finished. A cancelled one does not count."""
+    paused: bool
     next_run_at: Moment | None
 
 
@@ -98,6 +99,7 @@ def _describe_jobs(tx: Tx, scope: Scope, settings: Settings, jobs: Sequence[Reso
             "tags": listed(job.definition.get("tags")),
             "status": last.status if (last := last_runs.get(job.key)) else Status.UNKNOWN,
             "last_run": last and LastRun.model_validate(last),
+            "paused": bool(job.definition.get("paused")),
             "next_run_at": due.get(job.key),
         }
         for job in jobs

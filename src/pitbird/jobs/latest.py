@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from graphlib import TopologicalSorter
 
-from sqlalchemy import bindparam
+from sqlalchemy import ColumnElement, bindparam
 
 from pitbird.accounts.scope import Scope
 from pitbird.db.database import AnyRow, Tx, in_batches
@@ -77,10 +77,22 @@ def definitions(tx: Tx, scope: Scope, keys: Sequence[int]) -> dict[int, int]:
     return {row.test: defined_in for row, defined_in in _states(tx, scope, keys)}
 
 
+def is_now(tx: Tx, scope: Scope, *statuses: Status) -> ColumnElement[bool]:
+    """For `test_states`: the latest result has one of these statuses, and is not outdated."""
+    state, shared = test_states.c, _changes_of_shared_steps(tx, scope)
+    outdated = [row.test for row in _rows(tx, scope, list(shared)) if row.run and row.ran_as < shared[row.test]]
+    is_current = state.run.is_not(None) & (state.ran_as >= state.defined_in) & state.test.not_in(outdated)
+    return is_current & state.reason.in_([reason for reason in Reason if reason.status in statuses])
+
+
+def _rows(tx: Tx, scope: Scope, keys: Sequence[int]) -> list[AnyRow]:
+    query = scope.pick(test_states)
+    return [row for batch in in_batches(keys) for row in tx.all(query.where(test_states.c.test.in_(batch)))]
+
+
 def _states(tx: Tx, scope: Scope, keys: Sequence[int]) -> list[tuple[AnyRow, int]]:
     shared = _changes_of_shared_steps(tx, scope)
-    rows = (tx.all(scope.select(test_states).where(test_states.c.test.in_(batch))) for batch in in_batches(keys))
-    return [(row, max(row.defined_in, shared.get(row.test, 0))) for batch in rows for row in batch]
+    return [(row, max(row.defined_in, shared.get(row.test, 0))) for row in _rows(tx, scope, keys)]
 
 
 def _changes_of_shared_steps(tx: Tx, scope: Scope) -> dict[int, int]:

@@ -26,7 +26,7 @@ def saved(tx: Tx, scope: Scope, changes: Sequence[Saved]) -> None:
     rows = [
         {"job": key, "cron": job.cron, "timezone": job.timezone, "due_at": next_cron(job.cron, job.timezone, tx.now)}
         for (key, *_), job, _ in changed
-        if job.cron
+        if job.cron and not job.paused
     ]
     tx.execute_many(scope.insert(job_schedules), rows)
     tx.signal(_TOPIC)
@@ -62,7 +62,7 @@ async def keep_starting(installation: Installation) -> None:
 
 
 def _timing(job: Resource | None) -> tuple[str | None, str | None]:
-    definition = job.definition if job and not job.archived_at else {}
+    definition = job.definition if job and not (job.archived_at or job.definition.get("paused")) else {}
     return definition.get("cron"), definition.get("timezone")
 
 

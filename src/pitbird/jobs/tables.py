@@ -19,7 +19,7 @@ test_states = Table(
     Index(None, "project_id"),
 )
 
-# One row for each active job that has a `cron`.
+# One row for each active job that has a `cron`, and is not paused.
 job_schedules = Table(
     "job_schedules",
     metadata,

@@ -4,15 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, case, select
 
 from pitbird.accounts.scope import Scope
 from pitbird.db.database import Tx, in_batches
 from pitbird.installation.settings import Settings
 from pitbird.jobs import latest
+from pitbird.jobs.tables import test_states
 from pitbird.projects.kinds import Kind, Link, Resource, ResourceView, listed
 from pitbird.projects.tables import links, resources
 from pitbird.projects.tags import TaggedFilters
+from pitbird.reasons import Status
 from pitbird.requirements import documents
 from pitbird.requirements.coverage import Coverage, Evidence, coverage_of, evidence_of
 from pitbird.schema.groups import Requirement
@@ -34,32 +36,35 @@ class RequirementFilters(TaggedFilters):
 
     def clauses(self, tx: Tx, scope: Scope) -> list[ColumnElement[bool]]:
         clauses = super().clauses(tx, scope)
-        if not self.coverage:
-            return clauses
-        coverages = _coverages(tx, scope, resources.c.archived_at.is_(None))
-        if self.coverage == "missing":  # Archived ones are too, and there may be any number of those.
-            return [*clauses, resources.c.key.not_in([key for key, its in coverages.items() if its != "missing"])]
-        return [*clauses, resources.c.key.in_([key for key, its in coverages.items() if its == self.coverage])]
+        return [*clauses, _coverage(tx, scope) == self.coverage] if self.coverage else clauses
 
 
 def count_by_coverage(tx: Tx, scope: Scope, filters: RequirementFilters) -> Counter[Coverage]:
     """Of those that pass the other filters."""
     scope.require("requirement:view")
-    return Counter(_coverages(tx, scope, *TaggedFilters.clauses(filters, tx, scope)).values())
+    query = scope.select(resources, _coverage(tx, scope)).where(resources.c.kind == REQUIREMENT.name)
+    return Counter(coverage for (coverage,) in tx.all(query.where(*TaggedFilters.clauses(filters, tx, scope))))
 
 
-def _coverages(tx: Tx, scope: Scope, *which: ColumnElement[bool]) -> dict[int, Coverage]:
-    query = scope.select(resources, resources.c.key).where(resources.c.kind == REQUIREMENT.name, *which)
-    keys = [key for (key,) in tx.all(query)]
-    evidence = _evidence(tx, scope, keys)
-    return {key: coverage_of(evidence[key]) for key in keys}
+def _coverage(tx: Tx, scope: Scope) -> ColumnElement[Coverage]:
+    """`coverage_of` in SQL, so that a filtered page reads no more requirements than it needs."""
+    test = resources.alias()
+    is_named = (test.c.project_id == links.c.project_id) & (test.c.kind == links.c.kind) & (test.c.id == links.c.id)
+    states = select(test_states.c.test).select_from(links.join(test, is_named).join(test_states))
+    its_own = states.where(links.c.source == resources.c.key, links.c.kind == "test")
+    is_down, passes = latest.is_now(tx, scope, Status.DOWN), latest.is_now(tx, scope, Status.UP, Status.DEGRADED)
+    return case(
+        (its_own.where(is_down).exists(), "failing"),
+        (~its_own.where(~passes).exists() & its_own.exists(), "covered"),
+        else_="missing",
+    )
 
 
 def _evidence(tx: Tx, scope: Scope, keys: Sequence[int]) -> dict[int, list[Evidence]]:
     """By the requirement's key."""
     test = resources.c
     is_named = (test.project_id == links.c.project_id) & (test.kind == links.c.kind) & (test.id == links.c.id)
-    query = scope.select(links, links.c.source, test.key, test.id).join(resources, is_named).order_by(links.c.id)
+    query = scope.pick(links, links.c.source, test.key, test.id).join(resources, is_named).order_by(links.c.id)
     linked = [
         row
         for batch in in_batches(keys)

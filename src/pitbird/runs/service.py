@@ -1,6 +1,8 @@
 """Queues, reads and cancels runs, of any kind of resource."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Annotated
 
 from pydantic import Field
@@ -27,6 +29,9 @@ from pitbird.runs.tables import run_results, runs
 from pitbird.runs.traces import unpack
 from pitbird.runs.views import ACTIVE, SCHEDULED, RunView, State, Trigger, view_of, views_of
 
+RESULTS_IN_A_PAGE = 10_000
+
+_KINDS = ("monitor", "test", "job")
 _RETRY_AFTER_S = 10
 
 
@@ -113,16 +118,20 @@ def list_page(tx: Tx, scope: Scope, filters: RunFilters, *, with_results: bool =
     """The newest first."""
     scope.require("run:view")
     query = scope.select(runs)
+    if filters.resource_id:
+        is_named = (resources.c.kind.in_(_KINDS), resources.c.id == filters.resource_id)
+        keys = [key for (key,) in tx.all(scope.select(resources, resources.c.key).where(*is_named))]
+        query = scope.pick(runs).where(runs.c.resource.in_(keys))
     if filters.kind:
         query = query.where(runs.c.kind == filters.kind)
-    if filters.resource_id:
-        named = scope.select(resources, resources.c.key).where(resources.c.id == filters.resource_id)
-        query = query.where(runs.c.resource.in_(named))
     if filters.state:
         query = query.where(runs.c.state == filters.state)
     if filters.status:
         query = query.where(runs.c.reason.in_([reason for reason in Reason if reason.status == filters.status]))
     rows, cursor = fetch_page(tx, query, runs.c.key, filters, newest_first=True)
+    fitting = bisect_right(list(accumulate(len(row.checks or ()) for row in rows)), RESULTS_IN_A_PAGE)
+    if with_results and fitting < len(rows):
+        rows, cursor = rows[:fitting], str(rows[fitting - 1].key)
     return Page(items=_views(tx, scope, rows, with_results), next=cursor)
 
 

@@ -28,6 +28,8 @@ class Job(Model):
     """When to run."""
     timezone: Timezone = "UTC"
     """For `cron`."""
+    paused: bool = False
+    """Do not run on `cron`. It can still be run by hand, or by a trigger key."""
     stop_on_failure: bool = False
     """After a test that is `down` or `unknown`, do not run the rest."""
     remind_every: PositiveDuration | None = None
