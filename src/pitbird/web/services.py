@@ -1,10 +1,7 @@
 """Services, each with the reason for its health."""
 
 from collections import Counter
-from typing import Annotated, Any
-
-from fastapi import APIRouter, Query
-from fastapi.responses import HTMLResponse
+from typing import Any
 
 from pitbird.accounts.scope import Scope
 from pitbird.db.database import Tx
@@ -20,35 +17,13 @@ from pitbird.projects.kinds import listed
 from pitbird.projects.tables import resources as resources_table
 from pitbird.projects.tags import TaggedFilters
 from pitbird.web.gathering import picked, to_edit
-from pitbird.web.visits import Viewer
-
-router = APIRouter()
+from pitbird.web.resource_pages import resource_pages
 
 _INCIDENTS_SHOWN = 5
 
 
 class _Filters(TaggedFilters):
     health: Level | None = None
-
-
-@router.get("/services")
-async def services_page(viewer: Viewer, filters: Annotated[_Filters, Query()]) -> HTMLResponse:
-    return await viewer.show("services/list.html", _listed, filters)
-
-
-@router.get("/services/{id}")
-async def service_page(viewer: Viewer, id: str) -> HTMLResponse:
-    return await viewer.show("services/service.html", _one, id)
-
-
-@router.get("/new/service")
-async def new_service_page(viewer: Viewer) -> HTMLResponse:
-    return await viewer.show("services/form.html", _form, None)
-
-
-@router.get("/services/{id}/edit")
-async def edit_service_page(viewer: Viewer, id: str) -> HTMLResponse:
-    return await viewer.show("services/form.html", _form, id)
 
 
 def _listed(tx: Tx, scope: Scope, _: Settings, filters: _Filters) -> dict[str, Any]:
@@ -80,3 +55,12 @@ def _form(tx: Tx, scope: Scope, settings: Settings, service_id: str | None) -> d
         name: picked(tx, scope, kind, listed(values["stored"].get(name)))
         for name, kind in (("monitors", "monitor"), ("depends_on", "service"))
     }
+
+
+router = resource_pages(
+    SERVICE,
+    _Filters,
+    listed=("services/list.html", _listed),
+    one=("services/service.html", _one),
+    form=("services/form.html", _form),
+)

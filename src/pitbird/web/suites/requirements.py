@@ -3,10 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from itertools import count
-from typing import Annotated, Any, NamedTuple
-
-from fastapi import APIRouter, Query
-from fastapi.responses import HTMLResponse
+from typing import Any, NamedTuple
 
 from pitbird.accounts.scope import Scope
 from pitbird.assistance.service import is_on
@@ -21,9 +18,7 @@ from pitbird.requirements import documents
 from pitbird.requirements.coverage import OUTDATED, Evidence
 from pitbird.requirements.kind import REQUIREMENT, RequirementFilters, RequirementView, count_by_coverage
 from pitbird.web.gathering import list_of, names_of, one_of, picked, to_edit
-from pitbird.web.visits import Viewer
-
-router = APIRouter()
+from pitbird.web.resource_pages import resource_pages
 
 _NAMED_IN_A_SENTENCE = 3
 _DECIDED_BY = {"failing": {Status.DOWN}, "missing": {Status.UNKNOWN}, "covered": {Status.UP, Status.DEGRADED}}
@@ -42,26 +37,6 @@ class _Recording(NamedTuple):
     test_id: str
     test: Resource | None
     """Once it has been deployed."""
-
-
-@router.get("/requirements")
-async def requirements_page(viewer: Viewer, filters: Annotated[RequirementFilters, Query()]) -> HTMLResponse:
-    return await viewer.show("suites/requirements.html", _listed, filters)
-
-
-@router.get("/requirements/{id}")
-async def requirement_page(viewer: Viewer, id: str) -> HTMLResponse:
-    return await viewer.show("suites/requirement.html", _requirement, id)
-
-
-@router.get("/new/requirement")
-async def new_requirement_page(viewer: Viewer) -> HTMLResponse:
-    return await viewer.show("suites/requirement_form.html", _form, None)
-
-
-@router.get("/requirements/{id}/edit")
-async def edit_requirement_page(viewer: Viewer, id: str) -> HTMLResponse:
-    return await viewer.show("suites/requirement_form.html", _form, id)
 
 
 def _listed(tx: Tx, scope: Scope, settings: Settings, filters: RequirementFilters) -> dict[str, Any]:
@@ -109,3 +84,12 @@ def _recording(tx: Tx, scope: Scope, requirement: RequirementView) -> _Recording
             break
     url = requirement.definition.get("url")
     return _Recording(url and shlex.join(["pitbird", "record", url, "--test", "--id", test_id]), test_id, test)
+
+
+router = resource_pages(
+    REQUIREMENT,
+    RequirementFilters,
+    listed=("suites/requirements.html", _listed),
+    one=("suites/requirement.html", _requirement),
+    form=("suites/requirement_form.html", _form),
+)
