@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, Select, and_, case, func, or_, true
+from sqlalchemy import ColumnElement, Select, and_, case, func, or_, select, true
 
 from pitbird.accounts.scope import Scope
 from pitbird.db.database import AnyRow, Tx
@@ -74,14 +74,14 @@ class Listing(NamedTuple):
 
 def take_census(tx: Tx, scope: Scope, search: Search) -> Census:
     """In one pass, since each visits every monitor."""
-    tests = and_(true(), *search.clauses(scope)), and_(*_is_silent()), resources.c.muted
-    counted = _active(
-        scope, shown_status(tx.now).label("shown"), func.count(), *(func.count().filter(t) for t in tests)
-    )
-    rows = {row[0]: row[1:] for row in tx.all(counted.group_by("shown"))}
-    every, matching, silent, muted = zip(*(rows.get(status, (0, 0, 0, 0)) for status in _RANKS), strict=True)
-    by_status = dict(zip(_RANKS, matching, strict=True))
-    return Census(dict(zip(_RANKS, every, strict=True)), by_status, sum(silent), sum(muted))
+    facts = shown_status(tx.now), and_(true(), *search.clauses(scope)), and_(*_is_silent()), resources.c.muted
+    # Without the offset, SQLite would sort whole definitions to group them.
+    status, *tests = _active(scope, *(fact.label(None) for fact in facts)).offset(0).subquery().c
+    counted = select(status, func.count(), *(func.count().filter(test) for test in tests)).group_by(status)
+    rows = {row[0]: row[1:] for row in tx.all(counted)}
+    every, matching, silent, muted = zip(*(rows.get(one, (0, 0, 0, 0)) for one in _RANKS), strict=True)
+    by_status = dict(zip(_RANKS, every, strict=True)), dict(zip(_RANKS, matching, strict=True))
+    return Census(*by_status, sum(silent), sum(muted))
 
 
 def muted_manifests(tx: Tx, scope: Scope) -> list[tuple[str, int]]:
