@@ -76,7 +76,7 @@ def _write(tx: Tx, scope: Scope, steps: list[Step], planned: Plan, *, muted: boo
     kind, kept = steps[0].change.link.kind, [step for step in steps if step.after]
     rows = [(step, _row_of(tx, scope, step, planned)) for step in kept]
     now: dict[str, Any] = {"revision": planned.revision + 1, "updated_at": tx.now, "archived_at": None}
-    as_new = now | {"kind": kind, "created_at": tx.now}
+    as_new: dict[str, Any] = now | {"kind": kind, "created_at": tx.now}
     tx.execute_many(scope.insert(table).values(muted=muted, **as_new), [row for step, row in rows if not step.before])
     one = scope.update(table).where(table.c.key == bindparam("which")).values(now)
     tx.execute_many(one, [row | {"which": step.before.key} for step, row in rows if step.before])
