@@ -162,6 +162,7 @@ function wording() {
 const hasText = (element) => /\S/.test(textOf(element));
 
 function look({ queries, with_candidates, with_wording }) {
+  const began = now();
   const matches = queries.map((query) => {
     try {
       return query ? matchesOf(query) : [];
@@ -184,6 +185,7 @@ function look({ queries, with_candidates, with_wording }) {
     structure,
     is_blank: !document.body || (!structure.variants[0] && !hasText(document.body)),
     wording: with_wording ? wording() : null,
+    took_ms: now() - began,
   };
 }
 

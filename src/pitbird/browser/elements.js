@@ -27,14 +27,20 @@ const getter = (type, name) => {
 };
 const fitsCss = (element, selector) => Element.prototype.matches.call(element, selector);
 const tagOf = getter(Element, "localName");
-const childNodesOf = getter(Node, "childNodes");
+const firstChildOf = getter(Node, "firstChild");
+const nextSiblingOf = getter(Node, "nextSibling");
 const parentNodeOf = getter(Node, "parentNode");
 
 /** Children as they are rendered: through open shadow roots and slots. */
 function childrenOf(element) {
-  const assigned = tagOf(element) === "slot" ? element.assignedNodes() : [];
-  return assigned.length ? assigned : [...childNodesOf(element.shadowRoot ?? element)];
+  const children = tagOf(element) === "slot" ? element.assignedNodes() : [];
+  if (children.length) return children;
+  // Several times as fast as spreading childNodes.
+  for (let node = firstChildOf(element.shadowRoot ?? element); node; node = nextSiblingOf(node)) children.push(node);
+  return children;
 }
+
+const elementsIn = (element) => childrenOf(element).filter((child) => child instanceof Element);
 
 function parentOf(node) {
   const parent = node.assignedSlot ?? parentNodeOf(node);
@@ -52,7 +58,7 @@ const isInside = (element, ancestor) => Boolean(closest(element, (one) => one ==
 function allElements(root = document.documentElement, found = []) {
   if (!root) return found;
   found.push(root);
-  for (const child of childrenOf(root)) if (child instanceof Element) allElements(child, found);
+  for (const child of elementsIn(root)) allElements(child, found);
   return found;
 }
 
@@ -69,7 +75,7 @@ function roleOf(element) {
     const inSection = closest(element, (one) => fitsCss(one, "article, aside, main, nav, section, form, dialog"));
     return inSection ? "" : tag === "header" ? "banner" : "contentinfo";
   }
-  if (fitsCss(element, "[contenteditable=''], [contenteditable=true]")) return "textbox";
+  if (["", "true"].includes(element.getAttribute("contenteditable")?.toLowerCase())) return "textbox";
   return Object.hasOwn(TAG_ROLES, tag) ? TAG_ROLES[tag] : "";
 }
 
@@ -83,8 +89,9 @@ const isTypable = (element) =>
   element.isContentEditable || (fitsCss(element, "input, textarea") && TYPED_ROLES.has(roleOf(element)));
 
 /** The text that a person reads in a node. For a name, images and labelled parts speak too. */
-function textOf(node, forName = false) {
+function textOf(node, forName = false, known = null) {
   if (node.nodeType === Node.TEXT_NODE) return node.data;
+  if (known?.has(node)) return known.get(node);
   if (!(node instanceof Element) || WITHOUT_TEXT.has(tagOf(node))) return "";
   const { display, visibility } = getComputedStyle(node);
   if (display === "none" || visibility !== "visible") return "";
@@ -94,11 +101,13 @@ function textOf(node, forName = false) {
     const spoken = node.getAttribute("aria-label") || node.getAttribute("alt");
     if (spoken) return ` ${spoken} `;
   }
-  const text = contentOf(node, forName);
-  return (display === "inline" || display === "contents") && tagOf(node) !== "br" ? text : ` ${text} `;
+  const content = contentOf(node, forName, known);
+  const text = (display === "inline" || display === "contents") && tagOf(node) !== "br" ? content : ` ${content} `;
+  known?.set(node, text);
+  return text;
 }
 
-const contentOf = (element, forName) => childrenOf(element).map((child) => textOf(child, forName)).join("");
+const contentOf = (element, ...how) => childrenOf(element).map((child) => textOf(child, ...how)).join("");
 const tidy = (text) => text.replace(/[\u00ad\u200b-\u200f]/g, "").replace(/\s+/g, " ").trim();
 
 /** A label's text without that of the buttons in it, such as "Show". */
@@ -107,11 +116,15 @@ function labelText(label) {
   return childrenOf(label).filter((child) => !isButton(child)).map((child) => textOf(child, true)).join("");
 }
 
+/** Asking for `labels` searches the whole document, for each button of a long table. Most can have none. */
+const labelElementsOf = (element) =>
+  element.hasAttribute("id") || fitsCss(element, "label *") ? [...(element.labels ?? [])] : [];
+
 function labelsOf(element) {
   const ids = element.getAttribute("aria-labelledby")?.split(/\s+/) ?? [];
   const parts = ids.map((id) => element.getRootNode().getElementById(id)).filter(Boolean);
   const labelledBy = parts.map((part) => contentOf(part, true).trim() || part.textContent).join(" ");
-  const own = [labelledBy, element.getAttribute("aria-label") ?? "", ...[...(element.labels ?? [])].map(labelText)];
+  const own = [labelledBy, element.getAttribute("aria-label") ?? "", ...labelElementsOf(element).map(labelText)];
   const labels = own.map(tidy).filter(Boolean);
   const placeholder = isField(element) && tidy(element.getAttribute("placeholder") ?? "");
   return labels.length || !placeholder ? labels : [placeholder];
@@ -147,7 +160,7 @@ function isPainted(element) {
 function faceOf(element) {
   if (isPainted(element)) return element;
   if (!fitsCss(element, "input[type=checkbox], input[type=radio], select")) return null;
-  return [...element.labels].find(isPainted) ?? null;
+  return labelElementsOf(element).find(isPainted) ?? null;
 }
 
 const isVisible = (element) =>
@@ -156,7 +169,9 @@ const isVisible = (element) =>
 /** A text without what does not change its meaning: case, spacing, and marks such as "*", ":" or an arrow. */
 function plain(text) {
   const spaced = tidy(text.normalize("NFKC").toLowerCase().replace(/[‘’]/g, "'"));
-  return spaced.replace(/\((required|optional)\)/, "").replace(/^[^\p{L}\p{N}]+|[^\p{L}\p{N}\p{M}]+$/gu, "") || spaced;
+  // Looking behind keeps a long row of dashes from being scanned from each of them.
+  const marksAtTheEnds = /^[^\p{L}\p{N}]+|(?<=[\p{L}\p{N}\p{M}])[^\p{L}\p{N}\p{M}]+$/gu;
+  return spaced.replace(/\((required|optional)\)/, "").replace(marksAtTheEnds, "") || spaced;
 }
 
 function textMatcher(wanted, exact) {
@@ -171,11 +186,11 @@ function textMatcher(wanted, exact) {
 
 /** The innermost elements whose text matches. */
 function withText(wanted, exact) {
-  const [contains, matches] = [textMatcher(wanted, false), textMatcher(wanted, exact)];
+  const [expected, matches, known] = [plain(wanted), textMatcher(wanted, exact), new Map()];
   const search = (element) => {
-    const text = textOf(element);
-    if (!contains(text) && !plain(text).includes(plain(wanted))) return [];
-    const inner = childrenOf(element).filter((child) => child instanceof Element).flatMap(search);
+    const text = textOf(element, false, known);
+    if (!plain(text).includes(expected)) return [];
+    const inner = elementsIn(element).flatMap(search);
     return inner.length ? inner : matches(text) ? [element] : [];
   };
   return document.body ? search(document.body) : [];

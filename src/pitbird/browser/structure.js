@@ -53,7 +53,7 @@ function partsOf(element, within, anchors) {
   if (isRow && !within.form) return [];
   const inner = { ...within, row: within.row || isRow };
   if (isForm(element) && !inner.row) Object.assign(inner, { form: true, login: allElements(element).some(isPassword) });
-  const children = childrenOf(element).filter((child) => child instanceof Element);
+  const children = elementsIn(element);
   const groups = children.map((child) => ({ child, parts: partsOf(child, inner, anchors) }));
   const filled = groups.filter((group) => group.parts.length);
   for (const group of inner.asksForPassword ? [] : filled) {
@@ -88,8 +88,9 @@ function mayBeTheOnlyCard({ child, parts }, siblings) {
 
 /** Finds lists that are not marked up as such: siblings that hold the same controls. */
 function withRepeatsMarked(groups, { form, asksForPassword }) {
+  if (groups.length < 2) return groups[0]?.parts ?? [];
   const bySignature = new Map();
-  for (const group of groups.length > 1 ? groups : []) {
+  for (const group of groups) {
     const parts = flattened(group.parts);
     group.style = `${tagOf(group.child)}.${group.child.classList[0] ?? ""}`;
     group.isCard = parts.some((part) => part.key) || (!form && hasOwnText(group.child));
@@ -151,7 +152,9 @@ const remembered = (work) => (element) => {
   return memory.get(work).get(element);
 };
 
-const hasFieldAndButton = remembered((element) => [isField, isButton].every((test) => allElements(element).some(test)));
+const hasField = remembered((element) => isField(element) || elementsIn(element).some(hasField));
+const hasButton = remembered((element) => isButton(element) || elementsIn(element).some(hasButton));
+const hasFieldAndButton = (element) => hasField(element) && hasButton(element);
 
 /** An element's form or, without one, the smallest part of the page around it that has a field and a button. */
 const scopeOf = (element) =>

@@ -26,6 +26,8 @@ class Tabs:
     def __init__(self, context: BrowserContext, traffic: Traffic) -> None:
         self._context, self._traffic = context, traffic
         self._has_crashed = False
+        self._looks_take_s = 0.0
+        """Our own script's time in the page, which a huge one must not be taken to hang for."""
 
     async def open(self) -> None:
         await self._context.add_init_script(bundle(ELEMENTS, FOLDER / "structure.js", FOLDER / "driving.js"))
@@ -49,9 +51,11 @@ class Tabs:
                 new = {frame: asyncio.create_task(_look(frame, request)) for frame in frames if frame not in asked}
                 asked |= new
                 if new:
-                    await asyncio.wait(new.values(), timeout=_ANSWER_WITHIN_S)
+                    await asyncio.wait(new.values(), timeout=_ANSWER_WITHIN_S + 3 * self._looks_take_s)
                 answers = {frame: asked.pop(frame).result() for frame in frames if asked[frame].done()}
-                yield self._view(queries, pages, {frame: said for frame, said in answers.items() if said})
+                answers = {frame: said for frame, said in answers.items() if said}
+                self._looks_take_s = sum(said["took_ms"] for said in answers.values()) / 1000 or self._looks_take_s
+                yield self._view(queries, pages, answers)
         finally:
             for task in asked.values():
                 task.cancel()
@@ -59,9 +63,11 @@ class Tabs:
     async def enter(self, match: Match, value: str, origins: Collection[str] | None) -> bool:
         """Types or chooses a value, and says whether the field took it. A secret comes with its `origins`."""
         try:
+            if origins is None:
+                typing = f"([key, value]) => {_API}.field(key).enter(value)"
+                return bool(await match.frame.evaluate(typing, [match.key, value]))
             field = await match.frame.evaluate_handle(f"key => {_API}.field(key)", match.key)
-            if origins is not None:
-                _require_origin(match, origins)
+            _require_origin(match, origins)
             return bool(await field.evaluate("(field, value) => field.enter(value)", value))
         except Error:
             return False
