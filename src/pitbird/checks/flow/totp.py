@@ -3,7 +3,7 @@
 import re
 from base64 import b32decode, b32encode
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl
 
 _ALGORITHMS = ("sha1", "sha256", "sha512")
 _SHORTEST_KEY = 5
@@ -33,10 +33,10 @@ def parse_seed(text: str) -> Seed:
     text = _UNSEEN.sub("", text).strip()
     if not text.lower().startswith("otpauth"):
         return Seed(_canonical(text))
-    uri = urlsplit(text)
-    if uri.scheme != "otpauth" or uri.netloc.lower() != "totp":
+    if not (uri := re.fullmatch(r"otpauth://totp\b[^?]*\??(.*)", text, re.IGNORECASE | re.DOTALL)):
         raise ValueError("expected a URI that starts with otpauth://totp/")
-    given = {name.lower(): value for name, value in parse_qsl(uri.query.replace("&amp;", "&"))}
+    query = re.sub(r"[\t\r\n]", "", uri[1]).partition("#")[0].replace("&amp;", "&")  # A long one gets wrapped.
+    given = {name.lower(): value for name, value in parse_qsl(query)}
     digits, period = given.get("digits", "6"), given.get("period", "30")
     algorithm = given.get("algorithm", "sha1").lower().replace("-", "")
     if digits not in ("6", "7", "8") or not re.fullmatch("[1-9][0-9]{0,2}", period) or algorithm not in _ALGORITHMS:
