@@ -13,6 +13,7 @@ from pitbird.installation.settings import Settings
 from pitbird.monitors import baselines, plans, reports, running, service
 from pitbird.monitors.kind import MONITOR
 from pitbird.monitors.maintenance import MAINTENANCE
+from pitbird.monitors.plans_others import accept
 from pitbird.monitors.running import HANDLER, RunRequest
 from pitbird.monitors.tables import monitor_states
 from pitbird.projects import editing, resources
@@ -302,11 +303,11 @@ def test_a_dependencys_drift_is_one_alert_and_one_acceptance_that_leaves_an_apps
         desk.run(signing_in("Log in"), name=name)
     assert desk.alerts == [("drift", "critical", "open")]
     desk.run(signing_in("Log in", ELSEWHERE["hosts"]), name="own")
-    assert desk.do(plans.accept, "shop", plans.Promotion(others_too=True)).others == ["not-run", "own", "same"]
+    assert desk.do(accept, "shop", plans.Promotion(others_too=True)).others == ["not-run", "own", "same"]
     assert desk.alerts == [("drift", "critical", "resolved"), ("drift", "critical", "open")]
     assert [desk.do(plans.show, desk.settings, name).status for name in ("same", "own")] == ["up", "degraded"]
     assert desk.run(signing_in("Log in"), name="not-run").drift.severity == 0
-    assert desk.do(plans.accept, "shop", plans.Promotion(others_too=True)).others == []
+    assert desk.do(accept, "shop", plans.Promotion(others_too=True)).others == []
 
 
 def test_others_with_no_baseline_get_their_own_last_run_if_it_met_the_same(desk):
@@ -314,7 +315,7 @@ def test_others_with_no_baseline_get_their_own_last_run_if_it_met_the_same(desk)
         desk.create(name)
         desk.run(signing_in(button), name=name)
     desk.run(signing_in("Sign in"))
-    assert desk.do(plans.accept, "shop", plans.Promotion(others_too=True)).others == ["alike"]
+    assert desk.do(accept, "shop", plans.Promotion(others_too=True)).others == ["alike"]
 
 
 def test_a_rejected_password_alerts_without_waiting_for_a_dependency_and_the_held_add_nothing(desk):

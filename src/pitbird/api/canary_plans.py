@@ -8,7 +8,8 @@ from pitbird.api.calls import Caller
 from pitbird.db.paging import Page, PageRequest
 from pitbird.monitors import plans
 from pitbird.monitors.baselines import BaselineView
-from pitbird.monitors.plans import PLAN, PlanFilters, PlanView, Promoted, Promotion
+from pitbird.monitors.plans import PLAN, PlanFilters, PlanView, Promotion
+from pitbird.monitors.plans_others import Promoted, accept
 from pitbird.projects import editing, resources
 from pitbird.projects.editing import Edit
 from pitbird.runs.service import RunRequest
@@ -41,7 +42,7 @@ async def trigger_canary_plan(call: Caller, id: str, body: RunRequest | None = N
 
 @router.post("/{id}/baseline")
 async def promote_baseline(call: Caller, id: str, body: Promotion | None = None) -> Promoted:
-    return await call.write(plans.accept, id, body or Promotion())
+    return await call.write(accept, id, body or Promotion())
 
 
 @router.get("/{id}/baselines")

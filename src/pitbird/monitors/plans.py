@@ -9,11 +9,10 @@ from sqlalchemy import ColumnElement
 
 from pitbird.accounts.scope import Scope
 from pitbird.checks.flow import Flow
+from pitbird.checks.flow.plan import definition_of
 from pitbird.db.database import AnyRow, Tx
 from pitbird.db.paging import Page, PageRequest
 from pitbird.drift.baselines import Baseline
-from pitbird.drift.carrying import Traced, carried, go_the_same_way
-from pitbird.drift.compare import compare
 from pitbird.drift.score import Drift, score
 from pitbird.drift.trace import Trace
 from pitbird.errors import ConflictError, InputError, NotFoundError
@@ -27,7 +26,6 @@ from pitbird.monitors.views import MonitorFilters, MonitorStatus, MonitorView, d
 from pitbird.projects import resources
 from pitbird.projects.kinds import Resource, ResourceView
 from pitbird.projects.supplies import Supplies
-from pitbird.projects.tables import resources as resource_rows
 from pitbird.projects.tags import TaggedFilters
 from pitbird.runs import checking
 from pitbird.runs import service as runs
@@ -61,11 +59,6 @@ class Promotion(Model):
     """Without it, the last run that finished."""
     others_too: bool = False
     """Accept the same change for every plan that takes the same steps on the same pages."""
-
-
-class Promoted(BaselineView):
-    others: list[str]
-    """The plans that got a new baseline with it."""
 
 
 def get(tx: Tx, scope: Scope, plan_id: str, *, archived_too: bool = False) -> Resource:
@@ -113,47 +106,6 @@ def promote(tx: Tx, scope: Scope, plan_id: str, run_id: str | None) -> BaselineV
     return BaselineView.model_validate(baselines.of_run(tx, scope, plan, run.id))
 
 
-def accept(tx: Tx, scope: Scope, plan_id: str, wanted: Promotion) -> Promoted:
-    made = promote(tx, scope, plan_id, wanted.run_id)
-    others = _promote_others(tx, scope, get(tx, scope, plan_id)) if wanted.others_too else []
-    return Promoted(**dict(made), others=sorted(others))
-
-
-def _promote_others(tx: Tx, scope: Scope, source: Resource) -> list[str]:
-    """A plan with a baseline gets the source's change, and no other. One without gets its own last run, if like it."""
-    from pitbird.checks.flow.plan import definition_of, outlines_of
-
-    supplies = Supplies(tx, scope)
-    flows = scope.select(resource_rows, resource_rows.c.id).where(*PlanFilters().clauses(tx, scope))
-    flows = flows.where(resource_rows.c.kind == MONITOR.name, resource_rows.c.archived_at.is_(None))
-    found = resources.find(tx, scope, MONITOR.name, [row.id for row in tx.all(flows)]).values()
-    present = {
-        key: baselines.baseline_of(row) for key, row in baselines.latest(tx, scope, [p.key for p in found]).items()
-    }
-    accepted = Traced(outlines_of(_flow(supplies, source)), present[source.key].trace)
-    before = baselines.before(tx, scope, source, present[source.key].version)
-    promoted, changed, still_drifting = [], [], set()
-    for plan in (one for one in found if one.key != source.key):
-        try:
-            flow = _flow(supplies, plan)
-        except InputError:  # Its runs say what is wrong.
-            continue
-        own, last = present.get(plan.key), runs.latest_finished(tx, scope, [plan.key]).get(plan.key)
-        met = runs.trace_of(tx, scope, last.id) if last and last.status in PASSING else None
-        steps, definition = outlines_of(flow), definition_of(flow)
-        if own and own.trace.definition == definition:
-            if before and (trace := carried(before.trace, accepted, Traced(steps, own.trace))):
-                changed.append((plan, Baseline(version=own.version + 1, trace=trace)))
-                if met and compare(own.trace, met) and compare(trace, met):
-                    still_drifting.add(plan.key)
-        elif met and met.definition == definition and go_the_same_way(accepted, Traced(steps, met)):
-            promote(tx, scope, plan.id, None)
-            promoted.append(plan.id)
-    baselines.add(tx, scope, changed, still_drifting=still_drifting)
-    store.ask_for_looks(tx, dict.fromkeys(still_drifting, tx.now))
-    return promoted + [plan.id for plan, _ in changed]
-
-
 def can_promote(tx: Tx, scope: Scope, plan: Resource, run: RunView) -> bool:
     """Whether `promote` would make a new version of it."""
     try:
@@ -183,12 +135,10 @@ def _passing(plan: Resource, run: RunView | None) -> RunView:
 
 def _definition(supplies: Supplies, plan: Resource) -> str:
     """The digest that a trace has, which covers the shared steps too, and no value. Raises InputError."""
-    from pitbird.checks.flow.plan import definition_of
-
-    return definition_of(_flow(supplies, plan))
+    return definition_of(flow_of(supplies, plan))
 
 
-def _flow(supplies: Supplies, plan: Resource) -> Flow:
+def flow_of(supplies: Supplies, plan: Resource) -> Flow:
     """With its shared steps in place. Raises InputError."""
     flow = supplies.unfilled(plan, checking.model_of(plan, Monitor))[0].flow
     assert flow

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from pitbird.checks.script.validation import parsed
 from pitbird.reasons import Reason, Status
-from pitbird.repair.locators import ACTIONS, locators_in, method_of, parsed, position_at
+from pitbird.repair.locators import ACTIONS, locators_in, method_of, position_at
 from pitbird.repair.meaning import names_a_password
 from pitbird.repair.views import Outcome
 

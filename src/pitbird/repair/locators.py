@@ -3,11 +3,11 @@
 import ast
 import json
 import re
-import warnings
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+from pitbird.checks.script.validation import parsed
 from pitbird.repair.controls import Control
 
 ACTIONS = {
@@ -47,11 +47,6 @@ class Locator(NamedTuple):
     def action_on(self, line: int) -> str | None:
         on_it = (call for call in self.actions if call.lineno <= line <= (call.end_lineno or 0))
         return next((ACTIONS[method_of(call)] for call in on_it), None)
-
-
-def parsed(source: str) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(source.removeprefix(_MARK))
 
 
 def method_of(node: ast.AST | None) -> str:

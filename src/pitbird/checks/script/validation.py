@@ -13,7 +13,7 @@ def validate_script(source: str) -> None:
     """Raises InputError, which names the line."""
     if len(source) > LONGEST_SOURCE:
         raise _invalid(f"a script takes up to {LONGEST_SOURCE:,} characters")
-    tree = _parsed(source.removeprefix("\ufeff"))
+    tree = parsed(source)
     nodes = list(ast.walk(tree))
     if not any(map(is_a_test, nodes)):
         raise _invalid("there is no test: name a function test_..., as in `def test_home(page):`")
@@ -26,10 +26,10 @@ def validate_script(source: str) -> None:
         raise _invalid("line {}: {}".format(*oversight))
 
 
-def _parsed(source: str) -> ast.Module:
+def parsed(source: str) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
+            return ast.parse(source.removeprefix("\ufeff"))
     except SyntaxError as error:
         raise _invalid(f"line {error.lineno or 1}: {error.msg}") from None
     except ValueError:
