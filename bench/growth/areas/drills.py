@@ -58,12 +58,14 @@ def review_drills(folder: Path, scale: int) -> Iterator[Case]:
     yield Case("A drill in a large file", "`drill run`", f"{400 * scale:,} functions", drill("--pr", "2"), 1)
 
     closed = next((folder / "home").rglob("*.json"))
-    for n in range(25 * scale):
-        closed.with_stem(f"copy{n}").write_text(json.dumps(json.loads(closed.read_text()) | {"id": f"copy{n}"}))
+    commits = subprocess.check_output(["git", "rev-list", "main"], cwd=shop, text=True).split()
+    for n in range(15 * scale):
+        earlier = json.loads(closed.read_text()) | {"id": f"copy{n}", "base_tip": commits[12 * n]}
+        closed.with_stem(f"copy{n}").write_text(json.dumps(earlier))
     with ledger.open("a") as file:
         file.writelines(f"| 2026-01-05 | {kind} | #1 | yes | reviewer |\n" for kind in [*DefectClass] * 50 * scale)
     status = command(shop, "drill", "status", "--ledger", str(ledger), env=env)
-    yield Case("Recall, and the search for merged seeds", "`drill status`", f"{25 * scale} past drills", status, 1)
+    yield Case("Recall, and the search for merged seeds", "`drill status`", f"{15 * scale} past drills", status, 1)
 
 
 def check_drills(folder: Path, scale: int, site: Site) -> Iterator[Case]:
