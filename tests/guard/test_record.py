@@ -46,6 +46,12 @@ def test_a_line_whose_accent_was_saved_in_another_encoding_is_not_lost(file):
     assert read_record(PATH).events[-1].samples["api"].canary == READING.samples["api"].canary
 
 
+def test_a_record_that_powershell_saved_as_utf_16_is_refused_with_the_cause(file):
+    PATH.write_bytes(PATH.read_text().encode("utf-16"))
+    with pytest.raises(InputError, match="ndjson: this is not a guard's record, which is UTF-8"):
+        read_record(PATH)
+
+
 def test_a_skimmed_record_ends_when_the_whole_one_does_even_in_a_torn_line(file):
     file.append(*(READING.model_copy(update={"at": at}) for at in range(10, 50, 5)))
     PATH.write_bytes(PATH.read_bytes()[:-20])

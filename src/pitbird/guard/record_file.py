@@ -65,7 +65,7 @@ class RecordFile:
                 self._take(data)
             self._lines += line.endswith(b"\n")
         if not self._events:
-            raise self._refusal(_NO_RECORD)
+            raise InputError(f"{self.path}: {_NO_RECORD}.", code="invalid_file")
         return Record(tuple(self._events))
 
     def _take(self, data: dict[str, Any]) -> None:
