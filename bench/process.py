@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -29,21 +28,18 @@ class Cost:
 def run(command: list[str], folder: Path, env: dict[str, str] | None = None, exits: int = 0) -> Cost:
     """Raises if the command ends otherwise, so that no figure comes from a run that did not do the work."""
     with tempfile.TemporaryFile("w+") as errors:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            command,
+        metered = subprocess.check_output(
+            [sys.executable, "-S", Path(__file__).with_name("meter.py"), *command],
             cwd=folder,
             env=os.environ | (env or {}),
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
             stderr=errors,
         )
-        _, status, usage = os.wait4(process.pid, 0)
-        wall_s, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
+        code, *figures = map(float, metered.split())
         errors.seek(0)
-        if process.returncode != exits:
-            raise RuntimeError(f"{command} exited {process.returncode}: {errors.read()[-2000:]}")
-        return Cost(wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000, errors.read())
+        if code != exits:
+            raise RuntimeError(f"{command} exited {code:.0f}: {errors.read()[-2000:]}")
+        return Cost(*figures, errors.read())
 
 
 @contextmanager
