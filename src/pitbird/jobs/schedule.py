@@ -75,5 +75,5 @@ def _queue(tx: Tx, scope: Scope, most: int) -> None:
     rows = tx.all(query.order_by(job_schedules.c.due_at, job_schedules.c.job).limit(most).with_for_update())
     moved = [{"which": row.job, "due_at": next_cron(row.cron, row.timezone, tx.now)} for row in rows]
     tx.execute_many(scope.update(job_schedules).where(job_schedules.c.job == bindparam("which")), moved)
-    for row in tx.all(scope.select(resources).where(resources.c.key.in_([row.job for row in rows]))):
+    for row in tx.all(scope.pick(resources).where(resources.c.key.in_([row.job for row in rows]))):
         runs.enqueue(tx, scope, Resource(*row), "schedule")

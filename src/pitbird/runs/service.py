@@ -140,8 +140,8 @@ def latest_finished(tx: Tx, scope: Scope, keys: list[int], *, with_results: bool
     other = runs.alias()
     its_own = (other.c.resource == resources.c.key, other.c.state == State.FINISHED)
     newest = other.select().with_only_columns(other.c.key).where(*its_own).order_by(other.c.key.desc()).limit(1)
-    for_each = scope.select(resources, newest.scalar_subquery()).where(resources.c.key.in_(keys))
-    rows = tx.all(scope.select(runs).where(runs.c.key.in_(for_each)))
+    for_each = scope.pick(resources, newest.scalar_subquery()).where(resources.c.key.in_(keys))
+    rows = tx.all(scope.pick(runs).where(runs.c.key.in_(for_each)))
     return dict(zip((row.resource for row in rows), _views(tx, scope, rows, with_results), strict=True))
 
 
