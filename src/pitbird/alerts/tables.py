@@ -40,7 +40,7 @@ alerts = Table(
         *("project_id", "subject_kind", "subject_id", "cause"),
         unique=True,
         sqlite_where=_UNRESOLVED,
-        postgresql_where=_UNRESOLVED,
+        # The first revision has `postgresql_where` too. Here it would load that dialect, 4 MB, into every server.
     ),
     Index(None, "project_id", "subject_kind", "subject_id", "resolved_at"),
     *(Index(None, "project_id", by, "key") for by in ("state", "cause", "severity")),
