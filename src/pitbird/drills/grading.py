@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from pitbird.drills.diffs import hunks
@@ -99,8 +100,8 @@ def _names_symbol(words: str, symbol: str) -> bool:
 
 def _lines_named(words: str, path: str) -> Iterator[tuple[int, int]]:
     """A line belongs to the file that is named last before it or, failing that, next on the same line."""
-    files = list(re.finditer(rf"(?<![\w./-])[\w./-]{{0,300}}?{_ANY_FILE}", words))
-    files = [file for file in files if _is_same(file[0], path) or file[0].endswith(PurePosixPath(path).suffix)]
+    suffix = PurePosixPath(path).suffix
+    files = [file for file in _files_named(words) if file[0].endswith(suffix) or _is_same(file[0], path)]
     for index, file in enumerate(files):
         if not _is_same(file[0], path):
             continue
@@ -112,6 +113,12 @@ def _lines_named(words: str, path: str) -> Iterator[tuple[int, int]]:
             first, last = int(found[1]), int(found[2] or found[1])
             if last - first <= _WIDEST_RANGE:
                 yield first, max(first, last)
+
+
+@lru_cache(maxsize=1)
+def _files_named(words: str) -> list[re.Match[str]]:
+    """Asked again for each file of the change."""
+    return list(re.finditer(rf"(?<![\w./-])[\w./-]{{0,300}}?{_ANY_FILE}", words))
 
 
 def _is_same(named: str, path: str) -> bool:
