@@ -61,7 +61,7 @@ class Killer:
                 if takes_s:
                     self._kill(server, takes_s, "in a first start")
                     server.launch()
-                server.await_answer()
+                self._check_integrity(server.await_answer())
                 takes_s = takes_s or time.monotonic() - began
 
     def lives(self, server: Server, writers: Writers, kills: int) -> None:
@@ -85,11 +85,14 @@ class Killer:
         server.kill()
         self.kills[when] += 1
         print(f"Kill {self.kills.total()}, and {len(self.found)} findings so far", end="\r", file=sys.stderr)
+
+    def _check_integrity(self, server: Server) -> None:
         with _reading(server) as database:
             if (verdict := database.execute("PRAGMA integrity_check").fetchall()) != [("ok",)]:
                 self.found.append(f"the database is damaged: {verdict}")
 
     def look_for_losses(self, server: Server, writers: Writers) -> None:
+        self._check_integrity(server)
         with _reading(server) as database:
             self.found += writers.losses(database, Vault(server.data / KEYS_FILE))
 

@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 import stat
 import time
@@ -11,6 +12,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from pitbird.accounts.organisations import ensure_project
+from pitbird.db.schema import is_up_to_date
 from pitbird.db.tables import metadata
 from pitbird.server.storage import DATABASE_FILE, open_database
 from tests.support.server import eventually
@@ -106,3 +108,15 @@ def test_a_damaged_backup_changes_nothing(pitbird, db):
     assert (refused.code, "damaged" in refused.err) == (2, True)
     assert db.path.exists()
     assert not list(data.glob("*restore*"))
+
+
+@pytest.mark.embedded
+def test_a_kill_during_the_change_to_a_write_ahead_log_leaves_a_database_that_opens(tmp_path):
+    """That change is the one write with a rollback journal. This copies the files in the middle of another."""
+    with closing(sqlite3.connect(tmp_path / "pitbird.db", isolation_level=None)) as writer:
+        writer.executescript("PRAGMA cache_size = 1; BEGIN; CREATE TABLE half AS SELECT zeroblob(100000)")
+        (tmp_path / "data").mkdir()
+        for name in ("pitbird.db", "pitbird.db-journal"):
+            shutil.copy(tmp_path / name, tmp_path / "data")
+    with open_database(tmp_path / "data") as db:
+        assert is_up_to_date(db)

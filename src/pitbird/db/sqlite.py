@@ -60,9 +60,11 @@ class Sqlite:
 
 
 def check_is_ours(path: Path, what: str) -> str | None:
-    """The database's revision, or None if it is empty. It only reads."""
+    """The database's revision, or None if it is empty. It changes nothing that was committed."""
+    # A kill during the change to a write-ahead log leaves a journal, which only a writer can roll back.
+    mode = "rw" if path.with_name(f"{path.name}-journal").exists() else "ro"
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as connection:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode={mode}", uri=True)) as connection:
             tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
             found = (
                 connection.execute("SELECT * FROM alembic_version").fetchone() if "alembic_version" in tables else None

@@ -20,7 +20,7 @@ FORMAT = 1
 
 _LABEL = "backup.json"
 # What SQLite keeps beside a database. An old one must never meet a restored database.
-_DATABASE_FILES = (f"{DATABASE_FILE}-wal", f"{DATABASE_FILE}-shm", DATABASE_FILE)
+_DATABASE_FILES = tuple(DATABASE_FILE + end for end in ("-wal", "-shm", "-journal", ""))
 
 
 def back_up(data: Path, archive: Path, *, with_key: bool) -> bool:
