@@ -38,7 +38,7 @@ def accept(db, secret, session=None, password=PASSWORD):
 
 def test_the_table_in_the_docs_is_that_of_the_code():
     page = (Path(__file__).parents[2] / "docs/accounts.md").read_text()
-    rows = dict(re.findall(r"^\| (viewer|editor|admin) \| (.+) \|$", page, re.MULTILINE))
+    rows = dict(re.findall(r"^\| (viewer|editor|admin|owner) \| (.+) \|$", page, re.MULTILINE))
     named = {permission: role for role, text in rows.items() for permission in re.findall(r"`(\S+:\w+)`", text)}
     for resource, actions in PERMISSIONS.items():
         for action, least in actions.items():
