@@ -81,7 +81,7 @@ def work_so_far(api: Api, targets: Targets) -> Counter[str]:
         for kind, names in (("flows passed", FLOWS), ("scripts passed", SCRIPTS))
         for name in names
         for result in api.items(f"/api/monitors/{name}/results", limit=1000)
-        if result["status"] == "up"
+        if result["status"] in ("up", "degraded")
     )
     told = {
         f"`{event}` of flapping targets": sum(_kind(alert) == "flapping" for alert in targets.hook.alerts(event))
