@@ -120,3 +120,10 @@ def test_a_kill_during_the_change_to_a_write_ahead_log_leaves_a_database_that_op
             shutil.copy(tmp_path / name, tmp_path / "data")
     with open_database(tmp_path / "data") as db:
         assert is_up_to_date(db)
+
+
+@pytest.mark.embedded
+def test_a_backup_does_not_pass_a_left_over_key_off_as_the_servers(pitbird, db):
+    db.vault.open()
+    made = pitbird("admin", "backup", "b.zip", "--json", "--data", db.path.parent, env={"PITBIRD_KEY_FILE": "other"})
+    assert made.json["has_key"] is False

@@ -4,22 +4,32 @@ from pathlib import Path
 
 import click
 
-from pitbird.cli.admin_keys import database_option
+from pitbird.cli.admin_keys import database_option, key_file_option
 from pitbird.cli.exits import Exit
 from pitbird.cli.options import FILE, data_option, json_option
 from pitbird.cli.output import notice, print_json, say
 from pitbird.errors import InputError
 from pitbird.server import backups
+from pitbird.server.storage import KEYS_FILE
 
 
 @click.command()
 @click.argument("archive", type=FILE)
 @data_option
 @database_option
+@key_file_option
 @click.option("--without-key", is_flag=True, help="Leave out the key that opens the stored secrets.")
 @click.option("--force", is_flag=True, help="Overwrite ARCHIVE.")
 @json_option
-def backup(archive: Path, data: Path, database: str | None, without_key: bool, force: bool, as_json: bool) -> int:
+def backup(
+    archive: Path,
+    data: Path,
+    database: str | None,
+    key_file: Path | None,
+    without_key: bool,
+    force: bool,
+    as_json: bool,
+) -> int:
     """Write the database and its key to ARCHIVE, a zip file. The server may be running."""
     if database:
         raise InputError(
@@ -29,7 +39,9 @@ def backup(archive: Path, data: Path, database: str | None, without_key: bool, f
         raise InputError(f"{archive} exists. Pass --force to overwrite it.", code="exists")
     if not archive.absolute().parent.is_dir():
         raise InputError(f"There is no folder {archive.parent}.")
-    has_key = backups.back_up(data, archive, with_key=not without_key)
+    # Then one that was left in the data folder may no longer fit.
+    is_kept_elsewhere = key_file and key_file.resolve() != (data / KEYS_FILE).resolve()
+    has_key = backups.back_up(data, archive, with_key=not (without_key or is_kept_elsewhere))
     if as_json:
         print_json({"backup": str(archive), "has_key": has_key})
     else:
