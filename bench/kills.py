@@ -34,7 +34,7 @@ class Killer:
         self.found: list[str] = []
         self.kills: Counter[str] = Counter()
         self.children_met: Counter[str] = Counter()
-        self.longest_orphan_s = 0.0
+        self.longest_orphan_s = self.longest_start_s = 0.0
         self._folder, self._chance, self._servers = folder, random.Random(seed), []
         self._orphaned_at: dict[int, float] = {}
 
@@ -73,6 +73,7 @@ class Killer:
                 began = time.monotonic()
                 server.await_answer()
                 start_s = time.monotonic() - began
+                self.longest_start_s = max(self.longest_start_s, start_s)
                 self._kill(server, min(LIVES_FOR_STARTS * start_s, LIVES_AT_MOST_S), "at work")
             self.look_for_losses(server, writers)
             server.launch()
@@ -143,7 +144,8 @@ def main() -> int:
         with repeating(0.1, killer.time_orphans):
             kill_run(killer, asked.kills)
     print(f"A child outlived its server by {killer.longest_orphan_s:.1f} s at most.")
-    if killer.longest_orphan_s > CHILDREN_END_WITHIN_S:
+    # A deploy's process notices once its modules are loaded, which takes as long as a start.
+    if killer.longest_orphan_s > CHILDREN_END_WITHIN_S + killer.longest_start_s:
         killer.found.append("a child outlived its server for too long")
     print("\n".join(dict.fromkeys(killer.found)) or "The database opened every time, and nothing was lost.")
     return int(bool(killer.found))
