@@ -104,6 +104,18 @@ def test_a_cancelled_job_pages_that_the_release_is_live_and_unjudged(start, page
     assert (inbox.causes, "live and unjudged" in inbox.events[0]["text"]) == (["interrupted"], True)
 
 
+def test_a_deploy_that_was_cancelled_is_looked_at_by_one_run_and_repeated_by_the_next(start, shop):
+    deploy = f"{DEPLOY}; test -e again || sleep 60"
+    arguments = (shop.url, "--rollback", ROLLBACK, "--deploy", deploy, "--release", "v2", "--baseline", "0s")
+    guard = start(*arguments, waits_for='"phase": "deploy"')
+    until(lambda: lines("deploys"))
+    guard.terminate()
+    assert "the one after it deploys" in json.loads(guard.communicate(timeout=60)[0])["reason"]
+    Path("again").touch()
+    assert (ended(start(*arguments)), len(lines("deploys"))) == ((3, "inconclusive"), 1)
+    assert (ended(start(*arguments)), len(lines("deploys"))) == ((0, "promoted"), 2)
+
+
 def test_a_rollback_in_progress_is_finished_before_an_interrupt_and_verified_on_resuming(start, shop):
     shop.behaviours["v1"] = lambda: 200 if lines("rollbacks") else 500
     arguments = (shop.url, "--rollback", f"sleep 1; {ROLLBACK}")

@@ -259,3 +259,18 @@ async def test_state_of_a_newer_version_is_refused_untouched(clock, shop):
     with pytest.raises(InputError, match="newer version"):
         await watch(clock, shop.url)
     assert records()[0].read_bytes() == Path(before).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("live", "settings"), [({"live": "cat live"}, NAMED), ({}, NAMED), ({"live": "cat live"}, {"release": "9fceb02"})]
+)
+async def test_a_release_that_a_failed_deploy_left_live_keeps_its_way_back_for_the_next_try(
+    clock, shop, live, settings
+):
+    guard = {"url": shop.url, "rollback": {"command": ROLLBACK} | live, "baseline": "4s", "duration": "20s"}
+    write_manifest(guards={"shop": guard})
+    first = await watch(clock, "shop", deploy=f"{DEPLOY}; false", **settings)
+    assert (first.outcome, "again to deploy" in first.reason) == ("inconclusive", True)
+    clock.at(5, lambda: shop.behaviours.update(v2=500))
+    await watch(clock, "shop", deploy=DEPLOY, verify=1, **settings)
+    assert [line.partition(">")[2] for line in lines("rollbacks")] == ["v1"]

@@ -61,8 +61,8 @@ def watchdog_alarms(state: State, now: float, is_alive: bool) -> Iterator[Alarm]
 
 
 def _about_the_deploy(state: State) -> Iterator[Alarm]:
-    if state.deployed and state.deployed.ok is False and not (state.interrupted or state.acting):
-        yield Cause.DEPLOY, f"The deploy command {state.deployed.detail}. The guard watches what it left behind."
+    if (failed := state.failed_deploy) and not (state.interrupted or state.acting):
+        yield Cause.DEPLOY, f"The deploy command {failed.detail}. The guard watches what it left behind."
     for trail in state.trails.values() if state.phase == "deploy" else ():
         failing = trail.tail(lambda sample: sample.canary and sample.canary.errors * 2 >= sample.canary.requests)
         if seconds_of(failing) >= _FAILING_DEPLOY_S and any(each.canary and each.canary.errors for each in failing):
@@ -91,7 +91,7 @@ def _about_the_limits(state: State) -> Iterator[Alarm]:
 
 def _why_unjudged(state: State) -> Cause | None:
     trails = state.judged.values()
-    if state.deployed and state.deployed.ok is False:
+    if state.failed_deploy:
         return None
     if any(trail.last and trail.last.refused for trail in trails):
         return Cause.REFUSED

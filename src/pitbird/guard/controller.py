@@ -119,7 +119,7 @@ def _ending(state: State, now: float) -> Decided | None:
     for trail in trails:
         if seconds_of(trail.tail(lambda sample: sample.refused)) >= _REFUSED_S:
             return inconclusive(_refusal(state, trail))
-    failed = state.deployed if state.deployed and state.deployed.ok is False else None
+    failed = state.failed_deploy
     due_s = arrival_s(header) if state.awaits_release else header.duration_s
     if failed:
         due_s = min(due_s, header.duration_s, _LONGEST_ARRIVAL_S)
@@ -128,7 +128,9 @@ def _ending(state: State, now: float) -> Decided | None:
     ):
         return None
     if failed:
-        return inconclusive(f"the deploy command {failed.detail}, and nothing called for a rollback")
+        return inconclusive(
+            f"the deploy command {failed.detail}, and nothing called for a rollback. Run the guard again to deploy"
+        )
     if state.awaits_release:
         return inconclusive(f"the new release was not seen live within {format_duration(due_s)}")
     if doubt := next(filter(None, (_doubt(state, trail) for trail in trails)), None):

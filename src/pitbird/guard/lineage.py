@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from pitbird.guard.record import Acting, Live, Record
 from pitbird.rollback.releases import Release, Standing, standing
@@ -114,6 +115,16 @@ def last_promoted(earlier: Sequence[Earlier], other_than: Ids | None = None) -> 
         if is_good and not (other_than and other_than.is_same_release(watch.ids)):
             return watch
     return None
+
+
+def tries(earlier: Sequence[Earlier], ids: Ids) -> list[Earlier]:
+    """The latest watches, as far back as each set out to deploy this named release, and left it undecided."""
+
+    def is_a_try(watch: Earlier) -> bool:
+        is_promoted = watch.record.finished and watch.record.finished.outcome == "promoted"
+        return watch.record.header.deploys and ids.is_same_release(watch.ids) and not (is_promoted or watch.rollback)
+
+    return list(takewhile(is_a_try, earlier)) if ids.name else []
 
 
 def is_rolling_back(earlier: Sequence[Earlier]) -> bool:

@@ -118,17 +118,21 @@ def with_way_back(plan: Plan, ids: Ids, history: History, earlier: list[Earlier]
     deploys, live = plan.guard.deploy is not None, history.live
     promoted = lineage.last_promoted(earlier, other_than=ids)
     served = next((name for name in ids.old if not lineage.rolled_back(earlier, Ids(name=name))), None)
+    # A deploy that failed or was cancelled may have left this very release live. Its watch knows the one before.
+    tries = lineage.tries(earlier, ids) if deploys else []
+    own = [ids, *(each.ids for each in tries)]
     if plan.rollback_to:
         target: Release | None = plan.adapter.target(plan.rollback_to)
-    elif deploys and live and live.restorable and not ids.is_about(live):
+    elif deploys and live and live.restorable and not any(each.is_about(live) for each in own):
         target = live
     elif deploys and served and not plan.adapter.reads_live:
         target = Release(served, served)
     else:
-        target = promoted.release if promoted else None
+        source = next((each for each in tries if each.ids.target), promoted)
+        target = source and (source.release if source is promoted else source.ids.target)
         if plan.adapter.needs_target:
             target = target and history.find(target.content)
-        elif target and promoted and promoted.is_remote and not lineage.is_plain(target.id):
+        elif target and source and source.is_remote and not lineage.is_plain(target.id):
             target = None
     is_first = plan.adapter.reads_live and live is None and target is None
     if deploys:
@@ -183,7 +187,8 @@ def header_of(plan: Plan, ids: Ids, now: float, by: Actor = "guard") -> Started:
 
 def warnings(plan: Plan, opened: Opened) -> Iterator[str]:
     """What people should know now, and not find out during an incident."""
-    header, ids = opened.watch.state().header, opened.watch.ids
+    state, ids = opened.watch.state(), opened.watch.ids
+    header = state.header
     limit, page_above = format_rate(header.policy.rollback_above), format_rate(header.page_above)
     if header.page_above > header.policy.rollback_above:
         yield (
@@ -197,8 +202,8 @@ def warnings(plan: Plan, opened: Opened) -> Iterator[str]:
     if opened.is_resumed:
         unsure = "" if ids.release else " If this is another deploy, stop now and give --release."
         yield f"Resuming the watch in {opened.watch.folder}, with the limits that it began with.{unsure}"
-        if (deployed := opened.watch.known.deployed) and deployed.ok is False and not opened.watch.known.acting:
-            yield f"Its deploy command {deployed.detail}, so this run only looks for an outage. The next one deploys."
+        if (failed := state.failed_deploy) and not state.acting:
+            yield f"Its deploy command {failed.detail}, so this run only looks for an outage. The next one deploys."
     yield from plan.adapter.notes
     will_be_named = plan.release_header and header.deploys and not plan.adapter.reads_live
     if (bar := bar_of(plan, ids, opened.earlier)) and not (will_be_named and lacks_target(plan, ids)):

@@ -81,6 +81,8 @@ def conclude(watch: Watch, runner: Runner, say: Say) -> Ending:
             "inconclusive",
             f"it was cut short in the phase {state.phase}; run the command again to resume",
         )
+        if state.failed_deploy and not state.acting:
+            reason += ". A run that resumes only looks for an outage, and the one after it deploys"
     try:
         report: Path | None = write_reports(watch, outcome, reason)
     except OSError as error:

@@ -44,6 +44,10 @@ class State:
         self._applied = 0
         self.catch_up(record)
 
+    @property
+    def failed_deploy(self) -> events.Deployed | None:
+        return self.deployed if self.deployed and self.deployed.ok is False else None
+
     def catch_up(self, record: Record) -> None:
         for event in record.events[self._applied :]:
             self._apply(event)

@@ -12,10 +12,11 @@ from pitbird.client.server import Server
 from pitbird.errors import ConflictError, InputError
 from pitbird.guard.lineage import MOST_REMEMBERED, Earlier, Ids
 from pitbird.guard.narration import Say
-from pitbird.guard.record import Interrupted, Record, Started, spell_time
+from pitbird.guard.record import Record, Started, spell_time
 from pitbird.guard.record_file import line_of
 from pitbird.guard.remote.calls import Calls, Lease, id_for, id_of
 from pitbird.guard.remote.protocol import Beat, lease_for, outline_of
+from pitbird.guard.state import State
 from pitbird.guard.store import Store, Watch
 from pitbird.workspace import write_atomically
 
@@ -88,7 +89,7 @@ class SharedStore(Store):
             return super().take(earlier)
         self.calls.take_over(lease)
         record = self.calls.record(lease.id)
-        if earlier.is_remote and not (record.finished or record.last(Interrupted)):
+        if earlier.is_remote and not (record.finished or State(record).interrupted):
             self._say(_MAY_BE_CUT_OFF)
         watch = self._continued(lease.id, record)
         return watch and self._leased(watch, lease)
