@@ -24,5 +24,12 @@ def upgrade() -> None:
             batch_op.f("ix_deliveries_project_id_state_key"), ["project_id", "state", "key"], unique=False
         )
 
+    with op.batch_alter_table("delivery_queues", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_delivery_queues_type_project_id_due_at_failing_since"),
+            ["type", "project_id", "due_at", "failing_since"],
+            unique=False,
+        )
+
     with op.batch_alter_table("projects", schema=None) as batch_op:
         batch_op.add_column(sa.Column("deleted_at", sa.Double(), nullable=True))
