@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 from uuid import NAMESPACE_URL, uuid5
 from zoneinfo import ZoneInfo
@@ -186,11 +187,17 @@ def _marks(calendar: _Calendar, reported: Sequence[AnyRow]) -> tuple[dict[str, s
 
 def _days(calendar: _Calendar, spent: list[Spent], coloured: _Coloured, status_now: Level) -> Iterator[Day]:
     """An incident colours the days that it touched, and today is never better than the present."""
-    for number, (day, times) in enumerate(zip(calendar.dates, spent, strict=True)):
-        levels = [times.level, *(level for level, days in coloured.items() if number in days)]
-        status = worst([*levels, status_now] if day == calendar.dates[-1] else levels)
-        has_data = bool(times.available or times.down)
-        yield Day(date=day.isoformat(), status=status, down_seconds=-(-times.down // 1000), has_data=has_data)
+    levels = [times.level for times in spent]
+    for level, numbers in (*coloured.items(), (status_now, {DAYS - 1})):
+        for number in numbers:
+            levels[number] = worst((levels[number], level))
+    for day, level, times in zip(calendar.dates, levels, spent, strict=True):
+        yield _day(day, level, -(-times.down // 1000), bool(times.available or times.down))
+
+
+@lru_cache(maxsize=10 * DAYS)  # Most days look the same for every component.
+def _day(day: date, status: Level, down_seconds: int, has_data: bool) -> Day:
+    return Day(date=day.isoformat(), status=status, down_seconds=down_seconds, has_data=has_data)
 
 
 def component_ids(names: list[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """A component's status and days, from those of its monitors. Pure. Times are whole milliseconds."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
@@ -9,6 +9,8 @@ Level = Literal["up", "unknown", "maintenance", "degraded", "down"]
 WORST_FIRST: tuple[Level, ...] = ("down", "degraded", "maintenance", "unknown", "up")
 LEVEL_OF_IMPACT: dict[str, Level] = {"minor": "degraded", "major": "down", "critical": "down"}
 
+_RANKS: dict[str, int] = {level: rank for rank, level in enumerate(WORST_FIRST)}
+_UNKNOWN = _RANKS["unknown"]
 _UNSEEN_IN_A_GREEN_DAY = 0.05
 """A restart of the server leaves a gap, which should not take the colour out of a whole day."""
 
@@ -33,8 +35,7 @@ class Spent(NamedTuple):
 
 def worst(statuses: Iterable[str]) -> Level:
     """Whatever is no level, such as `paused`, is unknown. So is the worst of nothing."""
-    levels = {status if status in WORST_FIRST else "unknown" for status in statuses}
-    return next((level for level in WORST_FIRST if level in levels), "unknown")
+    return WORST_FIRST[min([_RANKS.get(status, _UNKNOWN) for status in statuses] or [_UNKNOWN])]
 
 
 def uptime_of(days: Sequence[Spent]) -> float | None:
@@ -47,9 +48,9 @@ class Tally:
 
     def __init__(self, edges: Sequence[int]) -> None:
         self._edges, self._at, self._day = edges, edges[0], 0
-        self._days = [Counter[str]() for _ in edges[1:]]
+        self._days: list[dict[str, int]] = [defaultdict(int) for _ in edges[1:]]
         self._statuses: dict[int, str] = {}
-        self._counts = Counter[str]()
+        self._counts: dict[str, int] = defaultdict(int)
 
     def turn(self, at: int, monitor: int, status: str) -> None:
         self._count_until(at)
@@ -63,12 +64,16 @@ class Tally:
         return [Spent(**day) for day in self._days]
 
     def _count_until(self, until: int) -> None:
-        while self._at < min(until, self._edges[-1]):
+        if (until := min(until, self._edges[-1])) <= self._at:
+            return
+        present = [status for status, count in self._counts.items() if count]
+        columns: list[str] = [worst(present)] if present else []
+        if "down" not in present and ("up" in present or "degraded" in present):
+            columns.append("available")
+        while self._at < until:
             while self._edges[self._day + 1] <= self._at:
                 self._day += 1
             end, day = min(until, self._edges[self._day + 1]), self._days[self._day]
-            if present := [status for status, count in self._counts.items() if count]:
-                day[worst(present)] += end - self._at
-                if "down" not in present and ("up" in present or "degraded" in present):
-                    day["available"] += end - self._at
+            for column in columns:
+                day[column] += end - self._at
             self._at = end
