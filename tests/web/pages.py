@@ -49,6 +49,7 @@ PAGES = [
     viewer("/alerts/deliveries"),
     viewer("/alerts/{alert}"),
     *(viewer(path) for path in ("/incidents", "/incidents/{sre_incident}", "/services", "/services/{service}")),
+    viewer("/incidents/{sre_incident}/causes"),
     viewer("/investigations/{investigation}"),
     viewer("/connectors"),
     editor("/new/service", quotes=False),

@@ -2,11 +2,12 @@
 // replaced, so an event that comes twice, or not at all across a reconnect, does no harm.
 //   id, data-live  marks a part, and lists how the types of its events start: "alert. monitor."
 //   data-every     seconds, for a part that also changes without an event
+//   id, data-later marks a link in a part. It stands for the element of that id on the page that it leads to, which is dear to make
 import { call, ofProject, project } from "./calls.js";
 import { isLeaving } from "./forms.js";
 import { showTimes } from "./times.js";
 
-const BETWEEN_READS_MS = 700, RECONNECT_MS = 2000, SILENCE_MS = 40000;
+const BETWEEN_READS_MS = 700, RECONNECT_MS = 2000, SILENCE_MS = 40000, LATER_HOLDS_MS = 10000;
 const parts = () => [...document.querySelectorAll("[data-live]")];
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const showOffline = (isOffline) => (document.getElementById("offline").hidden = !isOffline);
@@ -30,13 +31,25 @@ function replace(part, fresh) {
   if (focused) counterparts.get(identity(focused))?.focus({ preventScroll: true });
 }
 
-const shown = new Map();
+const shown = new Map(), later = new Map();
+const parsed = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
+
+// If its page cannot be read, the link stays.
+async function fillIn(link) {
+  const path = link.getAttribute("href");
+  if (!(later.get(path)?.until > performance.now())) {
+    const page = await parsed(await fetch(path, { headers: ofProject }));
+    later.set(path, { found: page.getElementById(link.id), until: performance.now() + LATER_HOLDS_MS });
+  }
+  link.replaceWith(later.get(path).found?.cloneNode(true) ?? link);
+}
 
 async function read() {
   const address = location.href, response = await fetch(address, { headers: ofProject });
   if (response.redirected || response.status === 404) return isLeaving || location.reload();
   if (!response.ok) throw new Error(response.statusText);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const page = await parsed(response);
+  await Promise.all([...page.querySelectorAll("[data-later]")].map(fillIn));
   if (address !== location.href) return;
   for (const part of parts()) {
     const fresh = page.getElementById(part.id);
@@ -107,5 +120,6 @@ let ticks = 0;
 setInterval(() => ++ticks % Math.min(...parts().map((part) => Number(part.dataset.every) || Infinity)) || refresh(), 1000);
 // A link from an alert names its project, and the pages that follow should be of that project too.
 if (new URLSearchParams(location.search).has("project")) call("PUT", "/api/session/project", { project });
+if (document.querySelector("[data-later]")) refresh();
 document.querySelector("#sections [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 connect();
