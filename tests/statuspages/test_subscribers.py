@@ -11,6 +11,7 @@ from pitbird.alerts.channels import NOTIFICATION
 from pitbird.alerts.pacing import next_to_serve
 from pitbird.db.paging import PageRequest
 from pitbird.errors import InputError, TooManyError
+from pitbird.notify.attempts import Attempt
 from pitbird.notify.message import Notification
 from pitbird.statuspages import incidents, pruning, sending, subscribers, subscribing, tables
 from pitbird.statuspages.kind import STATUS_PAGE
@@ -131,6 +132,18 @@ def test_subscribers_that_hang_take_no_alerts_turn(shop):
     shop.clock.now += 1
     shop.do(outbox.announce, shop.scope, ["mail"], Notification("alert.opened", "Down"))
     assert (len(busy), [queue.channel for queue in next_to_serve(shop.do(queues.due), busy)]) == (8, ["mail"])
+
+
+def test_subscribers_that_work_go_before_the_many_that_fail_and_those_are_not_forgotten(shop):
+    for number in range(40):
+        shop.do(subscribers.add_webhook, shop.scope, "shop", NewWebhook(url=f"https://hooks.invalid/{number}"))
+    shop.report()
+    for expected in ([False] * 16, [False] * 16, [False] * 8 + [True] * 8, [True] * 16):
+        due = shop.do(queues.due)
+        assert sorted(queue.is_failing for queue in due) == expected
+        for claim in shop.do(queues.claim, due):
+            shop.do(queues.settle, claim, Attempt("failed", "status 503", retry_after=0))
+        shop.clock.now += 60
 
 
 @pytest.mark.parametrize(

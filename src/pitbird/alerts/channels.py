@@ -40,10 +40,10 @@ def _vet(channel: Channel) -> None:
 
 
 def _saved(tx: Tx, scope: Scope, saved: Sequence[Saved]) -> None:
-    known = {row.channel: row.type for row in tx.all(scope.select(queues, queues.c.channel, queues.c.type))}
     types = {resource.id: model.type for resource, model, _ in saved}
+    known = {row.channel: row.type for row in tx.all(scope.select(queues).where(queues.c.channel.in_(types)))}
     tx.execute_many(scope.insert(queues), [{"channel": id, "type": types[id]} for id in types.keys() - known.keys()])
-    for channel in (id for id in types.keys() & known.keys() if types[id] != known[id]):
+    for channel in (id for id in known if types[id] != known[id]):
         tx.execute(scope.update(queues).where(queues.c.channel == channel).values(type=types[channel]))
         _gather_again(tx, scope, channel)
     tx.signal(outbox.TOPIC)

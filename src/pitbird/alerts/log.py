@@ -40,7 +40,8 @@ def views_of(tx: Tx, scope: Scope, rows: Sequence[AnyRow]) -> list[DeliveryView]
     logs: dict[int, list[AttemptView]] = {row.key: [] for row in rows}
     for one in tx.all(scope.select(attempts).where(attempts.c.delivery.in_(logs)).order_by(attempts.c.number)):
         logs[one.delivery].append(AttemptView.model_validate(one))
-    due = {queue.channel: queue.due_at for queue in tx.all(scope.select(queues, queues.c.channel, queues.c.due_at))}
+    theirs = scope.select(queues).where(queues.c.channel.in_({row.channel for row in rows}))
+    due = {queue.channel: queue.due_at for queue in tx.all(theirs)}
     return [
         DeliveryView(**row._asdict(), log=logs[row.key], next_attempt_at=None if row.finished_at else due[row.channel])
         for row in rows

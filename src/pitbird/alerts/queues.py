@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Update, exists, func, select
+from sqlalchemy import ColumnElement, Update, bindparam, exists, func, select
 
 from pitbird.accounts.scope import Scope, system_scope
 from pitbird.accounts.tables import projects
@@ -13,8 +13,9 @@ from pitbird.alerts.pacing import Queue
 from pitbird.alerts.tables import attempts, deliveries, queues
 from pitbird.alerts.views import DeliveryState
 from pitbird.db.database import AnyRow, Tx
-from pitbird.db.tables import new_id
+from pitbird.db.tables import Time, new_id
 from pitbird.notify.attempts import Attempt
+from pitbird.notify.channels import SENDERS
 from pitbird.projects.events import emit
 from pitbird.projects.tables import resources
 
@@ -32,6 +33,18 @@ _WAS_EDITED = exists().where(
     resources.c.revision > queues.c.revision,
     (resources.c.kind == "variable") | ((resources.c.kind == "notification") & (resources.c.id == queues.c.channel)),
 )
+_NOW = bindparam("now", type_=Time)
+_IS_FREE, _IS_FAILING = queues.c.leased_until <= _NOW, queues.c.failing_since.is_not(None)
+_IS_DUE = (queues.c.due_at.is_not(None), _IS_FREE, (queues.c.due_at <= _NOW) | _WAS_EDITED)
+_IS_DUE_SUBSCRIBER = (queues.c.type == pacing.SUBSCRIBER, queues.c.project_id == projects.c.id, queues.c.due_at <= _NOW)
+_QUEUES = select(*projects.c["organisation_id", "id"], *queues.c["channel", "type"], _IS_FAILING, queues.c.due_at)
+_CHANNELS = _QUEUES.select_from(queues).join(projects).where(queues.c.type.in_(list(SENDERS)), *_IS_DUE)
+_WITH_SUBSCRIBERS = select(projects.c.id).where(exists().where(*_IS_DUE_SUBSCRIBER))
+_SUBSCRIBERS = (
+    _QUEUES.where(*_IS_DUE_SUBSCRIBER, _IS_FREE, projects.c.id == bindparam("project"))
+    .order_by(queues.c.due_at)
+    .limit(_SUBSCRIBERS_LOOKED_AT)
+)
 
 
 class Claim(NamedTuple):
@@ -45,14 +58,15 @@ class Claim(NamedTuple):
 
 
 def due(tx: Tx) -> list[Queue]:
-    """Of a project's subscribers only the first few, since thousands become due at once."""
-    which = (projects.c.organisation_id, projects.c.id, queues.c.channel, queues.c.type)
-    is_failing = queues.c.failing_since.is_not(None)
-    place = func.row_number().over(partition_by=(projects.c.id, queues.c.type), order_by=(is_failing, queues.c.due_at))
-    columns = (*which, is_failing.label("is_failing"), queues.c.due_at, place.label("place"))
-    found = select(*columns).select_from(queues).join(projects).where(*_is_due(tx.now)).subquery()
-    first = select(found).where((found.c.type != pacing.SUBSCRIBER) | (found.c.place <= _SUBSCRIBERS_LOOKED_AT))
-    return [Queue._make(row[:5]) for row in tx.all(first.order_by(found.c.due_at))]
+    """The longest waiting first. Of a project's subscribers only a few, since thousands become due at once."""
+    found = list(tx.execute(_CHANNELS, {"now": tx.now}))
+    for project in tx.execute(_WITH_SUBSCRIBERS, {"now": tx.now}).scalars().all():
+        wanted = {"now": tx.now, "project": project}
+        theirs = list(tx.execute(_SUBSCRIBERS.where(~_IS_FAILING), wanted))
+        if room := _SUBSCRIBERS_LOOKED_AT - len(theirs):
+            theirs += tx.execute(_SUBSCRIBERS.where(_IS_FAILING).limit(room), wanted)
+        found += theirs
+    return [Queue._make(row[:5]) for row in sorted(found, key=lambda row: row.due_at)]
 
 
 def claim(tx: Tx, wanted: Sequence[Queue]) -> list[Claim]:
@@ -89,10 +103,6 @@ def record_outcome(tx: Tx, scope: Scope, channel: str, result: Attempt) -> None:
         emit(tx, scope, [ChannelHealth(id=channel, failing=is_failing)])
 
 
-def _is_due(now: float) -> list[ColumnElement[bool]]:
-    return [queues.c.due_at.is_not(None), queues.c.leased_until <= now, (queues.c.due_at <= now) | _WAS_EDITED]
-
-
 def _queue(scope: Scope, channel: str) -> Update:
     return scope.update(queues).where(queues.c.channel == channel)
 
@@ -110,7 +120,7 @@ def _claim(tx: Tx, scope: Scope, queue: Queue) -> Claim | None:
     tx.execute(_queue(scope, channel).where(queues.c.overtaker.is_not(None), is_stale).values(overtaker=None))
     revision = select(projects.c.revision).where(projects.c.id == scope.project).scalar_subquery()
     taken = _queue(scope, channel).values(lease=lease, leased_until=tx.now + LEASE_S, revision=revision, due_at=tx.now)
-    if not (held := tx.first(taken.where(*_is_due(tx.now)).returning(queues.c.overtaker))):
+    if not (held := tx.execute(taken.where(*_IS_DUE).returning(queues.c.overtaker), {"now": tx.now}).first()):
         return None
     key = _first_waiting(tx, scope, channel, deliveries.c.key >= (held.overtaker or 0))
     if key is None:

@@ -57,7 +57,8 @@ def _values_of(alert: Alert) -> dict[str, Any]:
 def _post_notices(tx: Tx, scope: Scope, steps: Sequence[Step]) -> None:
     if not steps:
         return
-    existing = {row.channel for row in tx.all(scope.select(queues, queues.c.channel))}
+    wanted = queues.c.channel.in_({channel for step in steps for channel, _ in step.news})
+    existing = {row.channel for row in tx.all(scope.select(queues, queues.c.channel).where(wanted))}
     rows: list[Mapping[str, Any]] = []
     for alert, _, news in steps:
         about = {"alert": alert.id, "item": facts_of(alert).model_dump()}

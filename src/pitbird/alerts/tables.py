@@ -79,6 +79,7 @@ queues = Table(
     Column("last_at", Time),
     Column("tests", Integer, nullable=False, default=0),
     Column("tests_since", Time, nullable=False, default=0),
+    Index(None, "type", "project_id", "due_at", "failing_since"),
 )
 
 deliveries = Table(
