@@ -7,7 +7,9 @@ import sys
 import pytest
 from rich.cells import cell_len
 
+from pitbird.alerts import service as alerting
 from pitbird.cli.remote.tables import share
+from tests.alerts.rig import inside, trouble
 from tests.remote.terminal import on_a_terminal
 from tests.support.server import eventually
 
@@ -89,6 +91,15 @@ def test_tables_are_whole_in_a_pipe_and_fitted_on_a_terminal_and_nobodys_text_co
     assert (code, len(lines), "\x1b[31mdown" in shown, "\x1b" in "".join(lines)) == (0, 3, True, False)
     assert max(map(cell_len, lines)) == 70
     assert len({cell_len(re.split("TYPE|http|tcp", line)[0]) for line in lines}) == 1
+
+
+def test_a_terminal_gets_every_unresolved_alert_and_the_latest_resolved_and_a_pipe_gets_all(owner, api, server):
+    inside(server, api, alerting.report, [trouble(f"m{number}") for number in range(60)])
+    inside(server, api, alerting.clear, "monitor", [f"m{number}" for number in range(2, 60)], None, "recovered")
+    code, shown = on_a_terminal("alerts", "list", columns=200)
+    assert (code, re.findall(r" M(\d+) ", shown)) == (0, ["1", "0", *map(str, range(59, 9, -1))])
+    assert "`--state resolved` lists all" in shown
+    assert len(owner("alerts", "list").out.splitlines()) == 61
 
 
 def test_a_delete_asks_on_a_terminal_and_needs_force_elsewhere(owner):
