@@ -276,7 +276,11 @@ def test_the_touched_function_comes_first(seed):
     assert (defects[0].symbols, len(defects)) == (("LIMIT", "f3"), 9)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
+def test_a_file_that_is_not_utf_8_is_passed_over(seed):
+    assert not seed(DEFENSIVE, "a.py", "# café\ndef _f(name: str):\n    return name\n".encode("cp1252"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_seed_keeps_encoding_line_ends_and_tabs(seed, encoding):
     head, body = "# café\r\ndef _f(name: str):\r\n", "\tprint('é', name)\r\n\treturn name\r\n"
     (defect,) = seed(DEFENSIVE, "a.py", (head + body).encode(encoding))

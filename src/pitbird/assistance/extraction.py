@@ -1,6 +1,5 @@
 """The text of a document. A child process with limits, since a small file can take a parser any time and memory."""
 
-import codecs
 import json
 import re
 import resource
@@ -11,6 +10,7 @@ from io import BytesIO
 from typing import Any
 from zipfile import ZipFile
 
+from pitbird.decoding import decoded
 from pitbird.errors import InputError
 
 _MOST_CPU_S = 20
@@ -37,9 +37,8 @@ def text_in(content: bytes, longest: int) -> str:
 def _of_text(content: bytes) -> Iterator[str]:
     if content.startswith(_OLD_OFFICE):
         raise InputError("is an old Word file, or has a password. Save it as a plain docx")
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = content.decode("utf-16" if is_wide else "utf-8-sig")
+        text = decoded(content)
     except UnicodeDecodeError:
         text = None
     if text is None or "\0" in text:

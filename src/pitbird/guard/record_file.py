@@ -1,6 +1,5 @@
 """A record on the disk: one JSON object a line, only ever appended to."""
 
-import codecs
 import json
 import os
 from collections.abc import Iterable
@@ -113,7 +112,7 @@ def is_record(path: Path) -> bool:
 def _parse(line: bytes) -> dict[str, Any] | None:
     try:
         # Otherwise an accent that an editor saved in another encoding would make its line pass for a torn one.
-        data = from_json(line.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
+        data = from_json(line.decode("utf-8-sig", "replace"))
     except ValueError:
         return None
     return data if isinstance(data, dict) else None

@@ -1,6 +1,5 @@
 """Reads recorded watches, one JSON object a line, and judges them."""
 
-import codecs
 import json
 from collections import Counter
 from collections.abc import Iterator
@@ -78,7 +77,7 @@ def _decode(line: bytes) -> str:
     if len(line) > MAX_LINE_BYTES:
         raise ValueError(f"the line is longer than {format_size(MAX_LINE_BYTES)}")
     try:
-        return line.removeprefix(codecs.BOM_UTF8).decode().strip()
+        return line.decode("utf-8-sig").strip()
     except UnicodeDecodeError:
         raise ValueError("holds a byte that is not UTF-8 text; save the file as UTF-8") from None
 

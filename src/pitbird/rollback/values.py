@@ -6,6 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, TypeVar
 
+from pitbird.decoding import decoded
 from pitbird.errors import CannotTellError
 
 # None of these can start with "-", so no value is ever read as an option.
@@ -46,10 +47,9 @@ def read_text(path: Path) -> str:
             raise UnreadableError(f"There is no {path}.")
         if path.stat().st_size > _LARGEST_FILE:
             raise UnreadableError(f"{path} is larger than 5 MB.")
-        raw = path.read_bytes()
+        return decoded(path.read_bytes(), "replace")
     except OSError as error:
         raise UnreadableError(f"{path} cannot be read: {error.strerror}.") from None
-    return raw.decode(json.detect_encoding(raw), errors="replace")
 
 
 def read_json(path: Path) -> dict[str, Any]:

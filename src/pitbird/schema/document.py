@@ -10,9 +10,10 @@ from typing import Any
 
 import yaml
 
+from pitbird.decoding import decoded
 from pitbird.errors import InputError
 from pitbird.fields import MAX_DEPTH, Bare, is_deeper_than
-from pitbird.schema.syntax import likely_cause
+from pitbird.schema.syntax import NOT_UNICODE, likely_cause
 from pitbird.schema.tokens import EMBEDDED, TOKEN, lines_with_tokens, without_tokens
 from pitbird.schema.yaml_reader import TOO_DEEP, Refusal, read_yaml
 from pitbird.units import format_size
@@ -45,37 +46,41 @@ class Document:
         self.path = path
         self.problems: list[Problem] = []
         """Mistakes that did not stop the reading, to be shown together with those that validation finds."""
-        self._content = read_bytes(path) if content is None else content
+        self._text = self._decode(read_bytes(path) if content is None else content)
         self._keys: dict[int, dict[str, tuple[yaml.Node, yaml.Node]]] = {}
         if refuse_tokens:
             self._take_tokens_out()
-        is_json = path.suffix.lower() == ".json" and self._content.strip()
-        self.data = self._parse_json() if is_json else self._parse_yaml(self._content)
-        if refuse_tokens and self.may_hold(b"\\"):
+        is_json = path.suffix.lower() == ".json" and self._text.strip()
+        self.data = self._parse_json() if is_json else self._parse_yaml(self._text.encode())
+        if refuse_tokens and self.may_hold("\\"):
             self._refuse_escaped_tokens(self.data, ())
 
     @property
     def size(self) -> int:
-        return len(self._content)
+        return len(self._text)
 
     def add_problem(self, place: Place, message: str) -> None:
         where = spelled(place)
         self.problems.append(Problem(self.line_of(place), f"{where}: {message}" if where else message, place))
 
-    def may_hold(self, part: bytes) -> bool:
-        return part in self._content or encoding_of(self._content) == "utf-16"
+    def may_hold(self, part: str) -> bool:
+        return part in self._text
 
     def raise_problems(self) -> None:
         if self.problems:
             raise DocumentError(self.path, self.problems)
 
+    def _decode(self, content: bytes) -> str:
+        try:
+            return decoded(content)
+        except UnicodeDecodeError as error:
+            raise self._stop(error.object.count(b"\n", 0, error.start) + 1, NOT_UNICODE) from None
+
     def _take_tokens_out(self) -> None:
         """Before parsing, so that no other message can quote a part of one."""
-        encoding = "utf-16" if encoding_of(self._content) == "utf-16" else "latin-1"
-        text = self._content.decode(encoding, "replace")
-        if lines := lines_with_tokens(text):
+        if lines := lines_with_tokens(self._text):
             self.problems += [Problem(line, EMBEDDED) for line in lines]
-            self._content = without_tokens(text).encode(encoding)
+            self._text = without_tokens(self._text)
 
     def _refuse_escaped_tokens(self, value: Any, place: Place) -> None:
         if isinstance(value, str) and TOKEN.search(value):
@@ -101,12 +106,10 @@ class Document:
 
         try:
             data = json.loads(
-                self._content, object_pairs_hook=to_map, parse_int=Bare, parse_float=Bare, parse_constant=str
+                self._text, object_pairs_hook=to_map, parse_int=Bare, parse_float=Bare, parse_constant=str
             )
         except json.JSONDecodeError as error:
             raise self._stop_at_syntax(error.lineno, f"not valid JSON: {error.msg}") from None
-        except UnicodeDecodeError as error:
-            raise self._not_unicode(error.start) from None
         except RecursionError:
             raise self._stop(1, TOO_DEEP) from None
         if repeats_a_key or is_deeper_than(data, MAX_DEPTH):
@@ -124,25 +127,16 @@ class Document:
             detail, in_braces = f"not valid YAML: {error.problem}{within}", "flow" in within
             raise self._stop_at_syntax(error.problem_mark.line + 1, detail, in_braces=in_braces) from None
         except yaml.reader.ReaderError as error:
-            if "control" in error.reason and error.character:
-                why = f"holds the control character U+{error.character:04X}; remove it"
-                raise self._stop(self._line_at(error.position), why) from None
-            raise self._not_unicode(error.position) from None
-
-    def _not_unicode(self, position: int) -> DocumentError:
-        return self._stop(self._line_at(position), "holds a byte that is not UTF-8 text; save the file as UTF-8")
-
-    def _line_at(self, position: int) -> int:
-        return self._content.count(b"\n", 0, position) + 1
+            why = f"holds the control character U+{error.character:04X}; remove it" if error.character else NOT_UNICODE
+            raise self._stop(content.count(b"\n", 0, error.position) + 1, why) from None
 
     def _stop_at_syntax(self, line: int, detail: str, *, in_braces: bool = False) -> DocumentError:
-        lines = self._content.decode(encoding_of(self._content), "replace").split("\n")
-        return self._stop(line, likely_cause(lines[:line], in_braces) or detail)
+        return self._stop(line, likely_cause(self._text.split("\n")[:line], in_braces) or detail)
 
     @property
     def _for_locating(self) -> bytes:
         # libyaml refuses the surrogate pairs with which JSON spells an emoji.
-        return re.sub(rb"\\u[dD]", rb"\\u0", self._content)
+        return re.sub(rb"\\u[dD]", rb"\\u0", self._text.encode())
 
     @cached_property
     def _root(self) -> yaml.Node | None:
@@ -168,11 +162,6 @@ class Document:
         if id(node) not in self._keys:
             self._keys[id(node)] = {key.value: (key, value) for key, value in reversed(node.value)}
         return self._keys[id(node)]
-
-
-def encoding_of(content: bytes) -> str:
-    """Windows PowerShell writes UTF-16, with a byte order mark."""
-    return "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
 
 
 def read_bytes(path: Path) -> bytes:

@@ -3,9 +3,10 @@
 from io import StringIO
 from pathlib import Path
 
+from pitbird.decoding import decoded
 from pitbird.errors import InputError
-from pitbird.schema.document import encoding_of, read_bytes
-from pitbird.schema.syntax import IN_TYPOGRAPHIC_QUOTES, is_in_typographic_quotes
+from pitbird.schema.document import read_bytes
+from pitbird.schema.syntax import TYPOGRAPHIC_OR_MEANT, is_in_typographic_quotes
 
 
 def read_env_files(*paths: Path) -> tuple[dict[str, str], dict[str, str]]:
@@ -17,7 +18,7 @@ def read_env_files(*paths: Path) -> tuple[dict[str, str], dict[str, str]]:
             if is_unquoted and is_in_typographic_quotes(value):
                 # Masking would hide the quotes, and the target would be blamed for refusing the password.
                 values.pop(name, None)
-                unusable[name] = f"its value in {path} {IN_TYPOGRAPHIC_QUOTES}"
+                unusable[name] = f"its value in {path} {TYPOGRAPHIC_OR_MEANT}"
             else:
                 unusable.pop(name, None)
                 values[name] = value
@@ -29,9 +30,8 @@ def _entries(path: Path) -> list[tuple[str, str, bool]]:
         return []
     from dotenv.parser import parse_stream
 
-    content = read_bytes(path)
     try:
-        text = content.decode(encoding_of(content))
+        text = decoded(read_bytes(path))
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.", code="invalid_file") from None
     if "\0" in text:

@@ -52,7 +52,7 @@ class Sources:
         )
         return entries if are_confined and self.is_whole else set()
 
-    def may_hold(self, part: bytes) -> bool:
+    def may_hold(self, part: str) -> bool:
         return any(document.may_hold(part) for document in self.documents)
 
     def raise_problems(self, code: str = "invalid_file") -> None:

@@ -12,7 +12,7 @@ _SECTIONS = ("variables", "notifications", "shared_steps", "monitors", "tests", 
 
 
 def check_references(sources: Sources) -> None:
-    if not sources.may_hold(b"${"):
+    if not sources.may_hold("${"):
         return
     for section in _SECTIONS:
         for place, mistake in misspellings_in(sources.data.get(section), (section,)):

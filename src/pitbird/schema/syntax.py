@@ -5,11 +5,14 @@ import re
 _VALUE_WITH_REFERENCE = re.compile(
     r"""(?:: +|[\[,] *)([^\s"'\[{,](?:(?!: )[^"'{},\[\]])*?(?<=\$)\{\w+\}(?:\$\{\w+\}|[^{},\[\]])*)"""
 )
+NOT_UNICODE = "holds a byte that is not UTF-8 text; save the file as UTF-8"
 IN_TYPOGRAPHIC_QUOTES = "is in typographic quotes; use straight ones"
+TYPOGRAPHIC_OR_MEANT = f"{IN_TYPOGRAPHIC_QUOTES} instead, or around them if they belong to the text"
 
 _LONGEST_LINE = 2000
 # Each pattern sees the faulty line, after the one before it.
 _CAUSES = (
+    (r"\x00", NOT_UNICODE),
     (r"^(?:<{7} |={7}\r?$|>{7} )", "holds the markers of a merge conflict"),
     (r"```", "remove the Markdown fence (```) that was copied with the text"),
     (r"(?:^ *|:)\xa0", "holds a no-break space, as text copied from a web page does; use plain spaces"),

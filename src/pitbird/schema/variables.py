@@ -8,10 +8,10 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
+from pitbird.decoding import decoded
 from pitbird.errors import InputError
 from pitbird.fields import NO_FILES, Model, Text, Texts
 from pitbird.references import REFERENCE, References, names_in
-from pitbird.schema.document import encoding_of
 from pitbird.schema.env_files import read_env_files
 from pitbird.units import format_size
 
@@ -51,7 +51,7 @@ def text_of(content: bytes) -> str:
     if len(content) > MAX_FILE:
         raise ValueError("is larger than 512 KB")
     try:
-        text = content.decode(encoding_of(content))
+        text = decoded(content)
     except UnicodeDecodeError:
         raise ValueError("is not UTF-8 text; convert a binary certificate or key to PEM") from None
     if not text.strip():

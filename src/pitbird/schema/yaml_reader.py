@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from pitbird.fields import MAX_DEPTH, Bare, is_deeper_than
-from pitbird.schema.syntax import IN_TYPOGRAPHIC_QUOTES, is_in_typographic_quotes
+from pitbird.schema.syntax import TYPOGRAPHIC_OR_MEANT, is_in_typographic_quotes
 
 MAX_VALUES = 5_000_000
 TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
@@ -101,7 +101,7 @@ class _Builder:
                 raise Refusal(key, "a key must be plain text; put it in quotes")
             name, value = key.value, self._value(event := self._next(), depth)
             if name in _NEGATIONS and is_in_typographic_quotes(value) and not getattr(event, "style", True):
-                self._report(event.start_mark.line + 1, f"{name}: {IN_TYPOGRAPHIC_QUOTES}")
+                self._report(event.start_mark.line + 1, f"{name}: {TYPOGRAPHIC_OR_MEANT}")
             if name in mapping:
                 self._report(key.start_mark.line + 1, f"duplicate key {name!r}")  # type: ignore[union-attr]
             elif name == _MERGE_KEY and key.implicit[0]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pitbird.checks.script.model import Script
 from pitbird.checks.script.validation import LONGEST_SOURCE, validate_script
+from pitbird.decoding import decoded
 from pitbird.egress.proxy_messages import Place, place_of
 from pitbird.errors import InputError
 from pitbird.fields import find_file
@@ -47,9 +48,8 @@ def source_of(script: Script, folder: Path | None) -> str:
     try:
         with find_file(script.file, folder).open("rb") as file:
             content = file.read(4 * LONGEST_SOURCE + 4)
-        encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
         # A checkout with other line ends is the same script, and must not need its secrets granted again.
-        source = content.decode(encoding).replace("\r\n", "\n")
+        source = decoded(content).replace("\r\n", "\n")
         validate_script(source)
     except UnicodeDecodeError:
         raise InputError(f"{script.file} is not UTF-8 text; save it as UTF-8", code="invalid_file") from None

@@ -1,6 +1,5 @@
-"""A parsed file, and edits to it that keep its encoding, line ends and style."""
+"""A parsed file, and edits to it that keep its byte order mark, line ends and style."""
 
-import codecs
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -50,20 +49,14 @@ def insert(index: int, text: str) -> Edit:
 
 
 class Source:
-    def __init__(self, checkout: "Checkout", file: Path, content: bytes) -> None:
+    def __init__(self, checkout: "Checkout", file: Path, text: str) -> None:
         self.checkout, self.file = checkout, file
         self._touched = checkout.touched.get(file, ())
         self._by_kind: dict[str, dict[str, list[SgNode]]] = {}
         self.language, self._grammar = GRAMMARS[file.suffix]
-        self._encoding = "utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8"
-        try:
-            text = content.decode(self._encoding)
-        except UnicodeDecodeError:
-            # Gives every byte back unchanged, whatever the real encoding is.
-            self._encoding = "latin-1"
-            text = content.decode(self._encoding)
+        self._mark = "\ufeff" if text.startswith("\ufeff") else ""
         self._newline = "\r\n" if 0 < text.count("\n") == text.count("\r\n") else "\n"
-        self.text = text.replace(self._newline, "\n")
+        self.text = text.removeprefix(self._mark).replace(self._newline, "\n")
 
     @cached_property
     def tree(self) -> SgNode:
@@ -213,7 +206,7 @@ class Source:
         return len(every(SgRoot(text, self._grammar).root(), "ERROR")) <= len(every(self.tree, "ERROR"))
 
     def encoded(self, text: str) -> bytes:
-        return text.replace("\n", self._newline).encode(self._encoding)
+        return (self._mark + text.replace("\n", self._newline)).encode()
 
 
 class Checkout:
@@ -231,4 +224,7 @@ class Checkout:
             return None
         content = file.read_bytes()
         is_minified = len(content) > _MINIFIED_LINE * (content.count(b"\n") + 1)
-        return None if is_minified or _GENERATED.search(content[:2000]) else Source(self, file, content)
+        try:
+            return None if is_minified or _GENERATED.search(content[:2000]) else Source(self, file, content.decode())
+        except UnicodeDecodeError:
+            return None
