@@ -105,18 +105,27 @@ def test_the_environments_proxy_is_used_and_its_password_goes_to_no_site(browse,
 
 
 async def test_a_check_that_never_ends_is_judged_at_its_deadline(visit_all, site):
-    # It holds the browser outside any script, as a busy machine does.
     blocks = "x = new XMLHttpRequest(); x.open('GET', '/hang', false); x.send()"
     expected = {
         site.route("/hang", lambda request: request.hang()): ("BROKEN", "no answer from"),
         site.serve("/waits", "<div id=root></div><script src=/hang></script>"): ("BROKEN", "/hang did not load (no a"),
         site.serve("/spins", "Shop<script>while (true);</script>"): ("BROKEN", "the page hangs"),
-        site.serve("/blocked", f"Shop<script>{blocks}</script>"): ("INCONCLUSIVE", "too busy"),
+        site.serve("/blocked", f"Shop<script>{blocks}</script>"): ("BROKEN", "waits for a synchronous request"),
         site.serve("/odd", "Shop<script>getComputedStyle = null</script>"): ("INCONCLUSIVE", "could not be read"),
     }
     judgements = await visit_all(map(read_target, expected), timeout=5)
     for (verdict, reason), judgement in zip(expected.values(), judgements, strict=True):
         assert (judgement.verdict, reason in judgement.reasons[0]) == (verdict, True), judgement
+
+
+async def test_a_browser_too_busy_to_say_what_holds_a_page_does_not_blame_its_open_request(
+    visit_all, site, monkeypatch
+):
+    monkeypatch.setattr("pitbird.canary.page.visit._ANSWER_S", 0)
+    site.route("/hang", lambda request: request.hang())
+    polls = "x = new XMLHttpRequest(); x.open('GET', '/hang'); x.send(); while (true);"
+    (judgement,) = await visit_all([read_target(site.serve("/", f"Shop<script>{polls}</script>"))], timeout=5)
+    assert (judgement.verdict, "too busy" in judgement.reasons[0]) == ("INCONCLUSIVE", True)
 
 
 def test_a_page_that_only_the_browser_cannot_load_is_no_pass(browse, site):

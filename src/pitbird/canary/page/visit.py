@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from time import monotonic
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from playwright.async_api import Error, Page, Response
 
@@ -47,6 +47,7 @@ class Visit:
         self._console = Console(page, self._traffic, self._target)
         self._look = Look()
         self._loads: dict[str, dict[Response, float]] = {}
+        self._synchronous_url: str | None = None
         self._has_looked = self._has_crashed = False
         self._started = self._answered_at = self._empty_at = self._document_at = monotonic()
         page.on("crash", self._on_crash)
@@ -55,6 +56,8 @@ class Visit:
         """Raises a Failure if the page's process dies, or if pitbird itself is held up."""
         self._session = await self._page.context.new_cdp_session(self._page)
         await self._console.listen(self._session)
+        self._session.on("Network.requestWillBeSent", self._on_request)
+        await self._session.send("Network.enable", {"maxTotalBufferSize": 0})
         await self._page.add_init_script(path=_ROOTS)
         self._started, timeout = monotonic(), self._http.timeout
         with suppress(TimeoutError):
@@ -79,6 +82,11 @@ class Visit:
 
     def _on_crash(self, page: Page) -> None:
         self._has_crashed = True
+
+    def _on_request(self, event: dict[str, Any]) -> None:
+        """Chromium gives its highest priority to an XHR only if that is synchronous."""
+        if event.get("type") == "XHR" and event["request"]["initialPriority"] == "VeryHigh":
+            self._synchronous_url = event["request"]["url"]
 
     async def _settle(self) -> None:
         traffic, document = self._traffic, None
@@ -138,8 +146,8 @@ class Visit:
         traffic, target, look = self._traffic, self._target, self._look
         url = parse_url(self._page.url if self._page.url.startswith("http") else document.url)
         seen = Observation(document.status, url, self._first_of_many_loads(document) or self._seconds())
-        if self._hangs and await self._is_held_by_a_script():
-            return replace(seen, blank="the page hangs: a script of it never ends", messages=self._messages())
+        if self._hangs and (cause := await self._why_frozen()):
+            return replace(seen, blank=f"the page hangs: {cause}", messages=self._messages())
         if self._hangs:
             return replace(seen, obstacle="the browser was too busy to say what it shows", messages=self._messages())
         if not self._has_looked:
@@ -163,15 +171,17 @@ class Visit:
             caveat=still_loading or certificate_warning(await _certificates(document)),
         )
 
-    async def _is_held_by_a_script(self) -> bool:
+    async def _why_frozen(self) -> str | None:
         """Asking for metrics interrupts a script, but waits behind other work, such as decoding on a busy machine."""
         with suppress(Error, TimeoutError):
             await asyncio.wait_for(self._session.send("Performance.getMetrics"), _ANSWER_S)
             try:
                 await asyncio.wait_for(self._page.evaluate("0"), _QUIET_S)
             except TimeoutError:
-                return True
-        return False
+                return "a script of it never ends"
+            return None
+        awaited = [loss for loss in self._traffic.unanswered() if loss.url == self._synchronous_url]
+        return f"it waits for a synchronous request: {named(awaited[:1], self._target)}" if awaited else None
 
     async def _html(self) -> str:
         with suppress(Error, TimeoutError):
