@@ -73,6 +73,7 @@ async def test_the_time_that_reading_an_answer_takes_is_not_the_targets(site, mo
     assert result.status == "up"
 
 
-async def test_a_value_too_large_to_save_is_unknown(site):
-    result = await run_check({"steps": [{"http": site.serve("/", json.dumps("x" * 1_000_001)), "save": {"a": "$"}}]})
-    assert (result.status, result.message) == ("unknown", "step 1: cannot save a: it is larger than 1 MB")
+async def test_saving_too_much_in_all_is_unknown(site):
+    step = {"http": site.serve("/", json.dumps("x" * 1_000_001)), "save": {"a": "$"}}
+    result = await run_check({"steps": [step, step]})
+    assert (result.status, result.message) == ("unknown", "step 2: cannot save a: a run saves up to 2 MB in all")

@@ -26,7 +26,7 @@ from pitbird.units import format_size
 EXPECTS = frozenset({"duration", "cert_days"})
 
 # A saved value is masked in each of its encodings, which takes a hundred times its size.
-_LARGEST_SAVED = 1_000_000
+_MOST_SAVED = 2_000_000
 
 
 class Save(Model):
@@ -104,6 +104,7 @@ class _Visitor:
         self._http, self._timeout, self._started = context.http, timeout, monotonic()
         self._cookies, self._clock = Cookies(), context.clock
         self._saved: dict[str, str] = {}
+        self._room = _MOST_SAVED
         self._references = context.references.with_saved(self._saved)
         self.masker = self._references.masker
         self.waited = 0.0
@@ -132,9 +133,13 @@ class _Visitor:
     def _save(self, sources: dict[str, Save], response: Response) -> None:
         document = json_of(response, self.masker) if any(source.path for source in sources.values()) else None
         for name, source in sources.items():
-            self._saved[name] = _extract(name, source, response, document)
+            self._saved[name] = text = _extract(name, source, response, document)
+            self._room -= len(text)
+            if self._room < 0:
+                most = format_size(_MOST_SAVED)
+                raise Failure(Reason.UNSUPPORTED, f"cannot save {name}: a run saves up to {most} in all")
             if name not in self._references.public:
-                self.masker.add(self._saved[name])
+                self.masker.add(text)
 
 
 def _extract(name: str, source: Save, response: Response, document: Any) -> str:
@@ -150,7 +155,4 @@ def _extract(name: str, source: Save, response: Response, document: Any) -> str:
         value = match and match[1 if match.groups() else 0]
     if value in (None, ""):
         raise Failure(Reason.ASSERTION, f"cannot save {name}: nothing at {source.path or source.header or source.body}")
-    text = value if isinstance(value, str) else Bare(json.dumps(value))
-    if len(text) > _LARGEST_SAVED:
-        raise Failure(Reason.UNSUPPORTED, f"cannot save {name}: it is larger than {format_size(_LARGEST_SAVED)}")
-    return text
+    return value if isinstance(value, str) else Bare(json.dumps(value))
