@@ -1,5 +1,6 @@
 """The verbs that the groups share. A group's module says only what is particular to it."""
 
+import sys
 from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
@@ -22,7 +23,7 @@ MESSAGE = Column("DETAIL", "message", may_be_cut=True)
 STATUS = Column("STATUS", "status", verdict)
 
 FORCE = click.Option(["--force"], is_flag=True, help="Do not ask first.")
-LIMIT = click.Option(["--limit"], type=click.IntRange(1, 10**9), metavar="N", help="At most this many.")
+LIMIT = click.Option(["--limit"], type=click.IntRange(1), metavar="N", help="At most this many.")
 BY_TAG = click.Option(["--tag"], type=str, multiple=True, help="Only with this tag; repeat it for any of several.")
 _OTHER_WORDS = {
     "ls": "list",
@@ -84,8 +85,9 @@ def print_items(as_json: bool, columns: Sequence[Column], items: list[Item], ran
 
 
 def fetch(route: str, limit: int | None, query: Item) -> list[Item]:
+    most = min(limit or sys.maxsize, sys.maxsize)
     with connect() as server:
-        return list(islice(server.items(route, limit=min(limit or 1000, 1000), **query), limit))
+        return list(islice(server.items(route, limit=min(most, 1000), **query), most))
 
 
 def listing(
