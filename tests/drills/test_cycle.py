@@ -7,7 +7,8 @@ import pytest
 
 from pitbird.drills.changes import History
 from pitbird.drills.defects import DefectClass
-from pitbird.drills.repository import Repository
+from pitbird.drills.repository import Repository, current_repository
+from pitbird.drills.state import drills_of
 from tests.drills.shop import CI, add_remote, by_hand, commit, git, merge_change, patch_of, traces
 
 
@@ -123,6 +124,23 @@ def test_a_merged_seed_is_found_until_it_is_reverted(pitbird, how, edit):
     assert done.code == 6
     git(*done.out.splitlines()[-1].split()[1:], "--no-edit")
     assert pitbird("drill", "status").code == 1
+
+
+def test_merged_seeds_are_found_among_other_drills_even_if_edited_or_their_history_is_gone(pitbird):
+    branches = []
+    for limit in range(100, 104):
+        options = ["--patch", patch_of(REWORDING[0], f"{limit} - size"), "--class", "bypass flag", "--ci", "true"]
+        branches.append(pitbird("drill", "seed", *options, "--json").json["branch"])
+        commit("Other work", {"notes.txt": str(limit)})
+    git("merge", "--no-edit", "--strategy", "ours", branches[1])
+    git("cherry-pick", branches[2])
+    commit("More work", {"notes.txt": "b"})
+    lost = drills_of(current_repository().project())[0]
+    lost.base_tip = "1" * 40
+    lost.save()
+    done = pitbird("drill", "status", "--json")
+    assert [seed["branch"] for seed in done.json["merged"]] == branches[1:3]
+    assert re.findall(r"Cannot tell whether the seed of branch (\S+)", done.err) == branches[:1]
 
 
 def test_clean_spares_a_branch_that_someone_else_made_under_the_name(pitbird):

@@ -14,7 +14,7 @@ from pitbird.cli.output import notice, print_json, say
 from pitbird.drills import gate, ledger
 from pitbird.drills.closing import repository_of
 from pitbird.drills.forges import Forge
-from pitbird.drills.landing import find_landing
+from pitbird.drills.landing import find_landing, never_landed
 from pitbird.drills.repository import Repository, current_repository, find_repository
 from pitbird.drills.state import Drill, default_ledger, drills_of
 from pitbird.errors import InputError, NotSignedInError, PitbirdError
@@ -67,16 +67,20 @@ def status(ledger_file: Path | None, limit: int, as_json: bool) -> Exit:
 def merged_seeds(drills: Sequence[Drill], current: Repository | None) -> tuple[list[dict[str, Any]], Exit]:
     """Looks at the base branch here and on the remote. Not being able to look is no all-clear."""
     merged, exits = [], []
-    tips: dict[tuple[Path, str], list[str]] = {}
-    for drill in (drill for drill in drills if drill.answer):
+    seeded = [drill for drill in drills if drill.answer]
+    cleared_by_tip: dict[tuple[Path, str], dict[str, set[str]]] = {}
+    for drill in seeded:
         try:
             repository = repository_of(drill, current)
             key = (repository.folder, drill.base)
-            if key not in tips:
+            if key not in cleared_by_tip:
                 remote = _remote_tip(drill, repository)
                 exits += [Exit.UNKNOWN] if repository.remote and not remote else []
-                tips[key] = _furthest(repository, remote, repository.commit_of(f"refs/heads/{drill.base}"))
-            if landing := next(filter(None, (find_landing(drill, repository, tip) for tip in tips[key])), None):
+                tips = _furthest(repository, remote, repository.commit_of(f"refs/heads/{drill.base}"))
+                of_base = [one for one in seeded if one.base == drill.base]
+                cleared_by_tip[key] = {tip: never_landed(of_base, repository, tip) for tip in tips}
+            tips = [tip for tip, cleared in cleared_by_tip[key].items() if drill.id not in cleared]
+            if landing := next(filter(None, (find_landing(drill, repository, tip) for tip in tips)), None):
                 merged.append({"pr": drill.pr, "branch": drill.branch, "base": drill.base} | asdict(landing))
                 exits.append(Exit.ACT_NOW)
         except PitbirdError as error:

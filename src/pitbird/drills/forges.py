@@ -32,7 +32,6 @@ class Pull:
     body: str
     author: str
     head: str
-    base: str
     is_open: bool
     merged_as: str
 
@@ -176,7 +175,6 @@ def _pull(facts: dict[str, Any]) -> Pull:
         body=facts.get("body") or "",
         author=(facts.get("user") or {}).get("login", ""),
         head=head,
-        base=facts["base"]["ref"],
         is_open=facts["state"] == "open",
         merged_as=(facts.get("merged_at") and facts.get("merge_commit_sha")) or "",
     )
