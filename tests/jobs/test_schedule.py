@@ -153,3 +153,5 @@ def test_a_page_of_runs_ends_early_when_it_holds_many_results(office, monkeypatc
     first = office.call(service.list_page, service.RunFilters())
     assert [run.id for run in first.items] == [ids[2], ids[1]]
     assert [run.id for run in office.runs(after=first.next)] == [ids[0]]
+    bare = office.call(service.list_page, service.RunFilters(results=False))
+    assert ([run.results for run in bare.items], bare.next) == ([[], [], []], None)

@@ -10,7 +10,21 @@ from pitbird.cli.output import print_json, say
 from pitbird.cli.remote.history import print_download
 from pitbird.cli.remote.ids import route_to
 from pitbird.cli.remote.tables import Column, moment, verdict
-from pitbird.cli.remote.verbs import ID, MESSAGE, STATUS, Noun, action, answer, choice, getting, group, listing, verb
+from pitbird.cli.remote.verbs import (
+    ID,
+    LIMIT,
+    MESSAGE,
+    STATUS,
+    Noun,
+    action,
+    answer,
+    choice,
+    fetch,
+    getting,
+    group,
+    print_items,
+    verb,
+)
 from pitbird.cli.remote.waiting import STRICT, exit_for, print_run, result_line, summary_of
 from pitbird.client.connection import connect
 
@@ -32,6 +46,12 @@ RUN = Noun(
         choice("--status", "up degraded down unknown"),
     ),
 )
+
+
+@verb("list", "List runs, the newest first.", *RUN.filters, LIMIT)
+def _list(as_json: bool, limit: int | None, **query: str | None) -> int:
+    wanted = query if as_json else query | {"results": False}
+    return print_items(as_json, RUN.columns, fetch(route_to("runs"), limit, wanted))
 
 
 @verb("follow", "Follow a run from its start, and exit by its result.", RUN.id, STRICT)
@@ -74,7 +94,7 @@ def _junit(as_json: bool, id: str, output: Path | None, strict: bool) -> int:
 command = group(
     "runs",
     "List, follow, cancel and export runs.",
-    listing("list", "List runs, the newest first.", "runs", RUN.columns, *RUN.filters),
+    _list,
     getting(RUN, print_run),
     _follow,
     action(RUN, "cancel", "Stop a run that is queued or running.", "{id} is {state}."),

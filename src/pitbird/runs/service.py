@@ -41,6 +41,8 @@ class RunFilters(PageRequest):
     resource_id: Annotated[str, Field(max_length=200)] | None = None
     state: State | None = None
     status: Status | None = None
+    results: bool = True
+    """With `false`, each run's `results` is empty and its `drift` null."""
 
 
 class RunRequest(Model):
@@ -114,7 +116,7 @@ def get(tx: Tx, scope: Scope, run_id: str) -> RunView:
     return views_of(tx, scope, [_row(tx, scope, run_id)])[0]
 
 
-def list_page(tx: Tx, scope: Scope, filters: RunFilters, *, with_results: bool = True) -> Page[RunView]:
+def list_page(tx: Tx, scope: Scope, filters: RunFilters) -> Page[RunView]:
     """The newest first."""
     scope.require("run:view")
     query = scope.select(runs)
@@ -130,9 +132,9 @@ def list_page(tx: Tx, scope: Scope, filters: RunFilters, *, with_results: bool =
         query = query.where(runs.c.reason.in_([reason for reason in Reason if reason.status == filters.status]))
     rows, cursor = fetch_page(tx, query, runs.c.key, filters, newest_first=True)
     fitting = bisect_right(list(accumulate(len(row.checks or ()) for row in rows)), RESULTS_IN_A_PAGE)
-    if with_results and fitting < len(rows):
+    if filters.results and fitting < len(rows):
         rows, cursor = rows[:fitting], str(rows[fitting - 1].key)
-    return Page(items=_views(tx, scope, rows, with_results), next=cursor)
+    return Page(items=_views(tx, scope, rows, filters.results), next=cursor)
 
 
 def latest_finished(tx: Tx, scope: Scope, keys: list[int], *, with_results: bool = True) -> dict[int, RunView]:

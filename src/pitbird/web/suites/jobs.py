@@ -62,13 +62,13 @@ def _job(tx: Tx, scope: Scope, settings: Settings, job_id: str) -> dict[str, Any
     values = one_of(tx, scope, settings, JOB, job_id)
     job = values["one"]
     tests = list(resources.find(tx, scope, TEST.name, set(job.tests)).values())
-    its_runs = RunFilters(kind=JOB.name, resource_id=job.id, limit=_RUNS_SHOWN)
+    its_runs = RunFilters(kind=JOB.name, resource_id=job.id, limit=_RUNS_SHOWN, results=False)
     sees_keys = scope.may("trigger_key:view")
     trigger_url = f"{settings.public_url}/api/jobs/{quote(job.id)}/trigger"
     return values | {
         "tests": {test.id: test for test in resources.views_of(tx, scope, settings, TEST, tests)},
         "channels": picked(tx, scope, "notification", listed(job.definition.get("notify"))),
-        "runs": runs.list_page(tx, scope, its_runs, with_results=False).items,
+        "runs": runs.list_page(tx, scope, its_runs).items,
         "keys": keys.list_page(tx, scope, job.id, PageRequest(limit=1000)).items if sees_keys else None,
         "curl_line": f'curl -fsS -X POST -H "Authorization: Bearer $PITBIRD_TRIGGER_KEY" {shlex.quote(trigger_url)}',
         "cli_line": f"PITBIRD_URL={shlex.quote(settings.public_url)} pitbird jobs trigger {shlex.quote(job.id)}",

@@ -30,7 +30,7 @@ async def run_page(viewer: Viewer, id: str) -> HTMLResponse:
 
 
 def _listed(tx: Tx, scope: Scope, settings: Settings, filters: RunFilters) -> dict[str, Any]:
-    page = service.list_page(tx, scope, filters, with_results=False)
+    page = service.list_page(tx, scope, filters.model_copy(update={"results": False}))
     ran = by_kind(Link(run.kind, run.resource_id) for run in page.items)
     return {"page": page, "names": {kind: names_of(tx, scope, kind, ids) for kind, ids in ran.items()}}
 
