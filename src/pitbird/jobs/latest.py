@@ -14,7 +14,7 @@ from pitbird.jobs.tables import test_states
 from pitbird.projects import resources
 from pitbird.projects.kinds import Resource, Saved
 from pitbird.projects.shared_steps import SHARED_STEPS
-from pitbird.projects.tables import links
+from pitbird.projects.tables import is_linked, links
 from pitbird.projects.tables import resources as resource_rows
 from pitbird.reasons import Reason, Status
 from pitbird.runs import pins
@@ -77,12 +77,13 @@ def definitions(tx: Tx, scope: Scope, keys: Sequence[int]) -> dict[int, int]:
     return {row.test: defined_in for row, defined_in in _states(tx, scope, keys)}
 
 
-def is_now(tx: Tx, scope: Scope, *statuses: Status) -> ColumnElement[bool]:
-    """For `test_states`: the latest result has one of these statuses, and is not outdated."""
+def is_current(tx: Tx, scope: Scope) -> ColumnElement[bool]:
+    """For `test_states`: there is a result, and it is not outdated."""
     state, shared = test_states.c, _changes_of_shared_steps(tx, scope)
     outdated = [row.test for row in _rows(tx, scope, list(shared)) if row.run and row.ran_as < shared[row.test]]
-    is_current = state.run.is_not(None) & (state.ran_as >= state.defined_in) & state.test.not_in(outdated)
-    return is_current & state.reason.in_([reason for reason in Reason if reason.status in statuses])
+    # They may be more than a statement has room for as parameters.
+    inline = bindparam(None, outdated, state.test.type, expanding=True, literal_execute=True)
+    return state.run.is_not(None) & (state.ran_as >= state.defined_in) & state.test.not_in(inline)
 
 
 def _rows(tx: Tx, scope: Scope, keys: Sequence[int]) -> list[AnyRow]:
@@ -98,8 +99,7 @@ def _states(tx: Tx, scope: Scope, keys: Sequence[int]) -> list[tuple[AnyRow, int
 def _changes_of_shared_steps(tx: Tx, scope: Scope) -> dict[int, int]:
     """For each resource that uses any, the latest revision among them and those that they use in turn."""
     used = resource_rows.c
-    is_named = (used.project_id == links.c.project_id) & (used.kind == links.c.kind) & (used.id == links.c.id)
-    query = scope.select(links, links.c.source, used.key, used.revision).join(resource_rows, is_named)
+    query = scope.select(links, links.c.source, used.key, used.revision).join(resource_rows, is_linked())
     uses: dict[int, dict[int, int]] = defaultdict(dict)
     for user, key, revision in tx.all(query.where(links.c.kind == SHARED_STEPS.name)):
         uses[user][key] = revision

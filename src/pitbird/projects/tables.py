@@ -1,4 +1,16 @@
-from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, Table, Text, UniqueConstraint, false
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    ColumnElement,
+    ForeignKey,
+    FromClause,
+    Index,
+    Table,
+    Text,
+    UniqueConstraint,
+    false,
+)
 
 from pitbird.db.sealing import sealed_column
 from pitbird.db.tables import Key, Time, metadata, project_column
@@ -39,6 +51,12 @@ links = Table(
     project_column(),
     Index(None, "project_id", "kind", "id"),
 )
+
+
+def is_linked(target: FromClause = resources) -> ColumnElement[bool]:
+    """Joins a link to the resource that it names."""
+    return (target.c.project_id == links.c.project_id) & (target.c.kind == links.c.kind) & (target.c.id == links.c.id)
+
 
 # For each active heartbeat with `push`. `name` is Gatus's key, and empty for Uptime Kuma.
 push_tokens = Table(

@@ -12,9 +12,9 @@ from pitbird.installation.settings import Settings
 from pitbird.jobs import latest
 from pitbird.jobs.tables import test_states
 from pitbird.projects.kinds import Kind, Link, Resource, ResourceView, listed
-from pitbird.projects.tables import links, resources
+from pitbird.projects.tables import is_linked, links, resources
 from pitbird.projects.tags import TaggedFilters
-from pitbird.reasons import Status
+from pitbird.reasons import Reason, Status
 from pitbird.requirements import documents
 from pitbird.requirements.coverage import Coverage, Evidence, coverage_of, evidence_of
 from pitbird.schema.groups import Requirement
@@ -48,11 +48,13 @@ def count_by_coverage(tx: Tx, scope: Scope, filters: RequirementFilters) -> Coun
 
 def _coverage(tx: Tx, scope: Scope) -> ColumnElement[Coverage]:
     """`coverage_of` in SQL, so that a filtered page reads no more requirements than it needs."""
-    test = resources.alias()
-    is_named = (test.c.project_id == links.c.project_id) & (test.c.kind == links.c.kind) & (test.c.id == links.c.id)
-    states = select(test_states.c.test).select_from(links.join(test, is_named).join(test_states))
+    test, is_current = resources.alias(), latest.is_current(tx, scope)
+    states = select(test_states.c.test).select_from(links.join(test, is_linked(test)).join(test_states))
     its_own = states.where(links.c.source == resources.c.key, links.c.kind == "test")
-    is_down, passes = latest.is_now(tx, scope, Status.DOWN), latest.is_now(tx, scope, Status.UP, Status.DEGRADED)
+    is_down, passes = (
+        is_current & test_states.c.reason.in_([reason for reason in Reason if reason.status in statuses])
+        for statuses in ([Status.DOWN], [Status.UP, Status.DEGRADED])
+    )
     return case(
         (its_own.where(is_down).exists(), "failing"),
         (~its_own.where(~passes).exists() & its_own.exists(), "covered"),
@@ -63,8 +65,7 @@ def _coverage(tx: Tx, scope: Scope) -> ColumnElement[Coverage]:
 def _evidence(tx: Tx, scope: Scope, keys: Sequence[int]) -> dict[int, list[Evidence]]:
     """By the requirement's key."""
     test = resources.c
-    is_named = (test.project_id == links.c.project_id) & (test.kind == links.c.kind) & (test.id == links.c.id)
-    query = scope.pick(links, links.c.source, test.key, test.id).join(resources, is_named).order_by(links.c.id)
+    query = scope.pick(links, links.c.source, test.key, test.id).join(resources, is_linked()).order_by(links.c.id)
     linked = [
         row
         for batch in in_batches(keys)
