@@ -25,6 +25,7 @@ BENCHMARKS = (
     "fleet",
     "soak",
     "kills",
+    "seed_sites",
 )
 
 for name in sys.argv[1:] or BENCHMARKS:

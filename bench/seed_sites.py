@@ -1,7 +1,7 @@
-"""How often each class of defect finds a site in real code: `python -m bench.seed_sites FOLDER [SEED]`.
+"""How often each class of defect finds a site in real code: `python -m bench.seed_sites [FOLDER [SEED]]`.
 
 Fetches pinned packages into FOLDER with pip, npm and apt-get, and only ever reads them. Each module's first seed is
-written to FOLDER/seeds-SEED, with a diff to read.
+written to FOLDER/seeds-SEED, with a diff to read. Without FOLDER, nothing is kept.
 """
 
 import difflib
@@ -9,6 +9,7 @@ import random
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from pitbird.drills.defects import Defect, DefectClass
@@ -107,4 +108,6 @@ def main(folder: Path, seed: int) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), int(sys.argv[2]) if sys.argv[2:] else PUBLISHED_SEED)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(sys.argv[1] if sys.argv[1:] else scratch).resolve()
+        main(folder, int(sys.argv[2]) if sys.argv[2:] else PUBLISHED_SEED)
