@@ -42,7 +42,7 @@ def access_of(settings: Settings) -> ModelAccess:
 
 
 async def ask(installation: Installation, scope: Scope, task: Task[Output], *, model: str | None = None) -> Output:
-    """Raises ModelError, TooManyError at a limit, and InputError if the layer is off or the model not allowed."""
+    """Raises ModelError, TooManyError at a limit, ConflictError without a model, InputError for one not allowed."""
     async with _conversation(installation, scope, task, model, streams=False) as conversation:
         async for _ in conversation.run():
             pass
