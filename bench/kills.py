@@ -34,7 +34,9 @@ class Killer:
         self.found: list[str] = []
         self.kills: Counter[str] = Counter()
         self.children_met: Counter[str] = Counter()
-        self.longest_orphan_s = self.longest_start_s = 0.0
+        self.longest_start_s = 0.0
+        self.longest_orphan = (0.0, "none")
+        """Its seconds and its name."""
         self._folder, self._chance, self._servers = folder, random.Random(seed), []
         self._orphaned_at: dict[int, float] = {}
 
@@ -50,7 +52,8 @@ class Killer:
         now = time.monotonic()
         alive = orphans(server.process.pid for server in self._servers[-1:] if server.process)
         self._orphaned_at = {pid: self._orphaned_at.get(pid, now) for pid in alive}
-        self.longest_orphan_s = max(self.longest_orphan_s, now - min(self._orphaned_at.values(), default=now))
+        ages = of_each(lambda pid: (now - self._orphaned_at[pid], name_of(pid)), alive)
+        self.longest_orphan = max([self.longest_orphan, *ages])
 
     def first_starts(self, kills: int) -> None:
         takes_s = 0.0
@@ -143,9 +146,10 @@ def main() -> int:
         killer = Killer(Path(folder), asked.seed)
         with repeating(0.1, killer.time_orphans):
             kill_run(killer, asked.kills)
-    print(f"A child outlived its server by {killer.longest_orphan_s:.1f} s at most.")
+    orphan_s, name = killer.longest_orphan
+    print(f"A child outlived its server by {orphan_s:.1f} s at most ({name}).")
     # A deploy's process notices once its modules are loaded, which takes as long as a start.
-    if killer.longest_orphan_s > CHILDREN_END_WITHIN_S + killer.longest_start_s:
+    if orphan_s > CHILDREN_END_WITHIN_S + killer.longest_start_s:
         killer.found.append("a child outlived its server for too long")
     print("\n".join(dict.fromkeys(killer.found)) or "The database opened every time, and nothing was lost.")
     return int(bool(killer.found))
