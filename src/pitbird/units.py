@@ -1,6 +1,7 @@
 """Durations, rates and sizes as people write them. Parsers raise ValueError with a sentence for the user."""
 
 import re
+from collections.abc import Sequence
 
 LONGEST_DURATION = 3660 * 86400
 SIZES = {"GiB": 2**30, "GB": 10**9, "MiB": 2**20, "MB": 10**6, "KiB": 2**10, "KB": 10**3, "B": 1}
@@ -94,6 +95,12 @@ def span(seconds: float) -> str:
 def short_release(release: str) -> str:
     """A commit's hash, as git abbreviates it. Any other name stays whole."""
     return release[:7] if re.fullmatch("[0-9a-f]{40}", release) else release
+
+
+def joined(names: Sequence[str], most: int = 4) -> str:
+    """As in "a, b and 3 more"."""
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else names
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from graphlib import TopologicalSorter
 from typing import Literal, NamedTuple
 
+from pitbird.units import joined
+
 Level = Literal["down", "degraded", "unknown", "maintenance", "healthy"]
 WORST_FIRST: tuple[Level, ...] = ("down", "degraded", "unknown", "maintenance", "healthy")
 
@@ -67,7 +69,4 @@ def _by_monitors(monitors: Sequence[str], statuses: Mapping[str, str]) -> tuple[
 
 
 def _are(names: Sequence[str], what: str) -> str:
-    if len(names) == 1:
-        return f"{names[0]} is {what}."
-    *first, last = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED:,} more"] if names[_MOST_NAMED:] else names
-    return f"{', '.join(first)} and {last} are {what}."
+    return f"{joined(names, _MOST_NAMED)} {'is' if len(names) == 1 else 'are'} {what}."

@@ -8,7 +8,7 @@ from pitbird.incidents.health import Service
 from pitbird.reasons import Reason, Status
 from pitbird.triage.facts import Alarm, Deploy, Edit, Facts, Failure, Signal, Watched, Window
 from pitbird.triage.views import Evidence, EvidenceKind
-from pitbird.units import counted, short_release, span
+from pitbird.units import counted, joined, short_release, span
 
 _PAGES = {"monitor": "/monitors", "variable": "/settings/variables"}
 _LONGEST = 700
@@ -16,11 +16,6 @@ _QUOTE_NO_ANSWER = {
     *(Reason.STATUS, Reason.SLOW, Reason.TIMEOUT, Reason.MISSED, Reason.NO_REPLY, Reason.PACKET_LOSS),
     *(Reason.DNS, Reason.RESOLVER, Reason.CONNECT, Reason.TLS, Reason.CERTIFICATE, Reason.CERT_EXPIRING),
 }
-
-
-def listed(names: list[str] | tuple[str, ...], most: int = 4) -> str:
-    shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most else list(names)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def of_incident(facts: Facts) -> Evidence:
@@ -31,7 +26,7 @@ def of_incident(facts: Facts) -> Evidence:
 
 
 def of_service(service: Service) -> Evidence:
-    owners = f"is owned by {listed(service.owners)}" if service.owners else "has no owner on record"
+    owners = f"is owned by {joined(service.owners)}" if service.owners else "has no owner on record"
     return _item("service", service.id, None, f"The service {service.name} {owners}.", _page("/services", service.id))
 
 
@@ -71,9 +66,9 @@ def of_dependency(monitor: Watched, needed: Watched, services: Mapping[str, Serv
 
 def of_locations(monitor: Watched) -> Evidence:
     working = (
-        f"works from {listed(monitor.working_at)}" if monitor.working_at else "is not known to work from any other"
+        f"works from {joined(monitor.working_at)}" if monitor.working_at else "is not known to work from any other"
     )
-    text = f"{monitor.name} fails from {listed(monitor.failing_at)}, and {working}."
+    text = f"{monitor.name} fails from {joined(monitor.failing_at)}, and {working}."
     return _about(monitor, "locations", None, text)
 
 
@@ -105,8 +100,8 @@ def of_rollback(deploy: Deploy) -> Evidence:
 
 
 def of_edit(edit: Edit) -> Evidence:
-    what = "created" if edit.is_new else f"edited ({listed(edit.fields)})" if edit.fields else "edited"
-    users = "" if edit.kind == "monitor" else f" It is used by {listed(edit.monitors)}."
+    what = "created" if edit.is_new else f"edited ({joined(edit.fields)})" if edit.fields else "edited"
+    users = "" if edit.kind == "monitor" else f" It is used by {joined(edit.monitors)}."
     link = _page(_PAGES[edit.kind], edit.id) if edit.kind in _PAGES else _page("/monitors", edit.monitors[0])
     text = f"The {edit.kind.replace('_', ' ')} {edit.id} was {what}.{users}"
     return _item("edit", f"{edit.kind} {edit.id} {edit.at:.3f}", edit.at, text, link)

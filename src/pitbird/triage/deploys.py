@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from pitbird.projects.problems import listed
 from pitbird.reasons import Reason
 from pitbird.triage import citing
 from pitbird.triage.addresses import address_of_url
@@ -14,7 +13,7 @@ from pitbird.triage.phases import is_by_the_calendar
 from pitbird.triage.scene import SLACK_S, Failing, Link, Scene, Suspicion, fading
 from pitbird.triage.views import Blamed
 from pitbird.triage.views import CauseKind as Kind
-from pitbird.units import span
+from pitbird.units import joined, span
 
 _STRENGTH, _CURED = 0.88, 0.98
 _FADES_S, _REPORTED_WITHIN_S, _PIPELINE_S, _ROLLS_BACK_WITHIN_S = 1200.0, 5.0, 120.0, 120.0
@@ -61,7 +60,7 @@ def by_deploy(scene: Scene) -> Iterator[Suspicion]:
 def _after_the_cure(scene: Scene, cured: Failing) -> str:
     """Nobody must stand down on this sentence while a part of the incident goes on."""
     if still := [one.monitor.name for one in scene.suspects if one.failure.ended is None]:
-        return f" Rolling it back ended the failure of {cured.monitor.name}, but not of {listed(still)}."
+        return f" Rolling it back ended the failure of {cured.monitor.name}, but not of {joined(still)}."
     return " Rolling it back ended the failure."
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from pitbird.reasons import Reason
 from pitbird.triage import citing
-from pitbird.triage.citing import listed
 from pitbird.triage.manners import manner_of, manners_of
 from pitbird.triage.phases import SYMPTOMS
 from pitbird.triage.scene import Failing, Scene, Suspicion, fading
 from pitbird.triage.views import Blamed
 from pitbird.triage.views import CauseKind as Kind
+from pitbird.units import joined
 
 PITBIRD = Blamed(kind="server", id="pitbird", name="pitbird")
 
@@ -81,11 +81,11 @@ def by_dependency(scene: Scene) -> Iterator[Suspicion]:
         evidence = [needed.evidence]
         if needed.is_local:
             fault *= 0.8 if needed.is_mostly_failing else 0.5
-            doubts.append(f"It fails only from {listed(needed.monitor.failing_at)}.")
+            doubts.append(f"It fails only from {joined(needed.monitor.failing_at)}.")
             evidence.append(citing.of_locations(needed.monitor))
         for one in users[: _MOST_CITED // 2]:
             evidence += [one.evidence, citing.of_dependency(one.monitor, needed.monitor, scene.facts.services)]
-        summary = f"{subject.name} {manner_of(needed)}, and is needed by {listed([one.monitor.name for one in users])}."
+        summary = f"{subject.name} {manner_of(needed)}, and is needed by {joined([one.monitor.name for one in users])}."
         explains = scene.with_dependents([needed])
         found = Suspicion(Kind.DEPENDENCY, subject, _DEPENDENCY * fit * fault, summary, explains, evidence, doubts)
         key = (subject.kind, subject.id)
@@ -140,7 +140,7 @@ def by_metric(scene: Scene) -> Iterator[Suspicion]:
 
 def _said(phase: Kind, subject: Blamed, group: list[Failing]) -> str:
     first = group[0]
-    how, meaning = listed(manners_of(group)), first.failure.reason.meaning
+    how, meaning = joined(manners_of(group)), first.failure.reason.meaning
     words = _PHASES[phase][1].format(name=subject.name, how=how, meaning=meaning)
     # Only a flow's message is sure to hold no words of the page.
     is_told = phase is Kind.DRIFT and first.monitor.type == "flow"

@@ -11,6 +11,7 @@ from pitbird.triage.manners import manners_of
 from pitbird.triage.scene import Failing, Scene, Suspicion
 from pitbird.triage.views import Blamed
 from pitbird.triage.views import CauseKind as Kind
+from pitbird.units import joined
 
 _SILENT = (Kind.CONNECT, Kind.SLOWNESS)
 _TOGETHER_S, _MOST_CITED, _LEAST_HOSTS = 30.0, 6, 3
@@ -98,7 +99,7 @@ def _shared(scene: Scene, place: str, group: list[Failing], there: list[Watched]
         is_one_shut_port = len(ports) == 1 and all(one.phase is Kind.CONNECT for one in group)
         strength = strength if is_one_shut_port else min(strength, 0.3)
         doubts.append("A declared dependency accounts for these failures too.")
-    summary = f"{citing.listed([one.monitor.name for one in group])} failed together, and share {place}."
+    summary = f"{joined([one.monitor.name for one in group])} failed together, and share {place}."
     manners = manners_of(group)
     summary += f" Each {' or '.join(manners)}."
     evidence = [*(one.evidence for one in group[:_MOST_CITED]), *map(citing.of_working, working[:2])]

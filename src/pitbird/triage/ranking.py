@@ -10,6 +10,7 @@ from pitbird.triage.phases import SYMPTOMS
 from pitbird.triage.scene import Failing, Scene, Suspicion
 from pitbird.triage.views import Cause, Confidence, Evidence, Report
 from pitbird.triage.views import CauseKind as Kind
+from pitbird.units import joined
 
 _SOURCES = (
     changes.by_edit,
@@ -133,7 +134,7 @@ def _gaps(scene: Scene, causes: list[Cause]) -> Iterator[str]:
     in_doubt = [one for one in scene.alerted if one.passed_on > 0.5 and one.monitor.id not in settled]
     began, needed = scene.alerted[0].failure.began, [facts.monitors[id] for id in _needed(scene, in_doubt)]
     if unseen := [one.name for one in needed if not one.failure and (one.works_at or 0) < began]:
-        yield f"There is no result of {citing.listed(unseen)} since the failure began, so the cause may lie there."
+        yield f"There is no result of {joined(unseen)} since the failure began, so the cause may lie there."
     if not needed and in_doubt and in_doubt[0].phase in SYMPTOMS:
         yield "No dependency is declared for what fails. Name any with `depends_on`."
     if not facts.deploys:

@@ -12,6 +12,7 @@ from pitbird.triage.needs import Needs
 from pitbird.triage.phases import NO_OUTAGE, phase_of
 from pitbird.triage.views import Blamed, Evidence
 from pitbird.triage.views import CauseKind as Kind
+from pitbird.units import joined
 
 SLACK_S = 2.0
 """Moments that are closer than this have no order."""
@@ -136,7 +137,7 @@ def _link(one: Failing, needed: Failing, *, is_mutual: bool) -> Link:
     if ended and one.failure.last_bad > ended + _RECOVERS_WITHIN_S:
         return Link(0.4, f"{name} went on failing after {its_name} had recovered.")
     if needed.is_local and not set(one.monitor.failing_at) & set(needed.monitor.failing_at):
-        return Link(0.3, f"{its_name} fails only from {citing.listed(needed.monitor.failing_at)}.")
+        return Link(0.3, f"{its_name} fails only from {joined(needed.monitor.failing_at)}.")
     fit = 1.0 if needed.phase is one.phase and one.failure.reason != Reason.NOT_FAILING else one.passed_on
     if not fit:
         return Link(0, f"A failure of {its_name} would not cause the way in which {name} fails.")

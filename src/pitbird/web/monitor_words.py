@@ -12,7 +12,7 @@ from pitbird.runs.history.blocks import CODES
 from pitbird.runs.history.rollup import ANSWERED
 from pitbird.runs.history.views import ResultView
 from pitbird.schema.tags import tag_id
-from pitbird.units import counted
+from pitbird.units import counted, joined
 
 TYPE_NAMES = {
     "http": "HTTP",
@@ -47,7 +47,7 @@ def state_of_things(counts: dict[str, int]) -> tuple[str, str]:
     first, *others = ((counts[status], status.replace("maintenance", "in maintenance")) for status in told)
     parts = [f"{counted(first[0], 'monitor')} {'is' if first[0] == 1 else 'are'} {first[1]}"]
     parts += (f"{count:,} {status}" for count, status in others)
-    return told[0], " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return told[0], joined(parts, len(parts))
 
 
 def target_of(monitor: MonitorView) -> str:
