@@ -94,6 +94,7 @@ def test_a_service_is_added_in_a_form_and_a_component_follows_it(run, server, ap
     assert (made["monitors"], made["depends_on"]) == (["web"], ["db"])
     page.goto("/status-pages/shop/components")
     expect(page.get_by_label("It follows")).to_have_value("web")
+    assert api.get("/status-pages/shop/components").text.count('<option value="checkout"') == 1
     expect(page.locator(".chooser")).to_be_hidden()
     page.get_by_label("It follows").select_option("checkout")
     page.get_by_role("button", name="Save components").click()

@@ -3,6 +3,7 @@ import { READERS } from "../forms.js";
 import { chosenIn, move, start } from "./chooser.js";
 
 const list = document.getElementById("components"), adder = document.getElementById("add-component");
+const blank = document.getElementById("new-component").content;
 const nameIn = (card) => card.querySelector("[data-name]");
 const serviceIn = (card) => card.querySelector("[data-service]")?.value;
 const showChooser = (card) => (card.querySelector(".chooser").hidden = Boolean(serviceIn(card)));
@@ -18,6 +19,9 @@ function refuseTwins() {
   fields.forEach((field, at) => field.setCustomValidity(names.indexOf(names[at]) < at ? "Another component has this name." : ""));
 }
 
+for (const own of list.querySelectorAll("[data-service]")) {
+  own.replaceWith(Object.assign(blank.querySelector("[data-service]").cloneNode(true), { value: own.value }));
+}
 list.addEventListener("input", refuseTwins);
 list.addEventListener("change", ({ target }) => showChooser(target.closest(".component")));
 [...list.children].forEach(showChooser);
@@ -30,7 +34,7 @@ list.addEventListener("click", ({ target }) => {
   refuseTwins();
 });
 adder.addEventListener("click", () => {
-  list.append(document.getElementById("new-component").content.cloneNode(true));
+  list.append(blank.cloneNode(true));
   start(list.lastElementChild.querySelector(".chooser"));
   nameIn(list.lastElementChild).focus();
 });
