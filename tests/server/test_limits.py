@@ -4,6 +4,8 @@ from http.client import HTTPResponse
 
 import pytest
 
+from tests.support.server import Api
+
 JSON = {"Content-Type": "application/json"}
 
 
@@ -63,3 +65,13 @@ def test_a_caller_past_its_rate_waits_and_others_do_not(make_server):
     assert [answer.status_code for answer in answers] == [200] * 5 + [429]
     assert 1 <= int(answers[-1].headers["Retry-After"]) <= 60
     assert other.get("/api/variables").status_code == 200
+
+
+@pytest.mark.parametrize("path", ["setup", "sign-in", "invitation/preview", "invitation/accept"])
+def test_a_way_in_takes_its_longest_fields_in_their_longest_spelling_and_not_much_more(server, path):
+    escaped = "\N{BIRD}"  # Twelve bytes in JSON.
+    lengths = {"secret": 2000, "email": 508, "password": 1024, "name": 100}
+    longest = json.dumps({key: escaped * length for key, length in lengths.items()}, indent=4)
+    with Api(server.url) as stranger:
+        assert stranger.post(f"/api/{path}", content=longest, headers=JSON).status_code == 422
+        assert stranger.post(f"/api/{path}", content=longest.ljust(50_001), headers=JSON).status_code == 413
