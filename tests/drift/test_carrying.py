@@ -1,4 +1,4 @@
-from pitbird.drift.carrying import Traced, carried
+from pitbird.drift.carrying import Traced, carried, vouches_for
 from pitbird.drift.compare import compare
 from pitbird.drift.trace import Counts, Element, Page, Trace, Visit, digest
 
@@ -35,9 +35,17 @@ def test_each_change_of_the_provider_and_its_undoing_is_carried_over_once():
                 assert carried(before, after, expected) is None
 
 
-def test_a_slower_provider_is_carried_over():
-    trace = carried(login("portal").trace, login("portal", ms=5000), login("wiki"))
-    assert compare(trace, login("wiki", ms=5000).trace) == []
+def test_a_slower_source_does_not_hide_that_another_app_slows_down():
+    trace = carried(login("portal").trace, login("portal", form="new", ms=5000), login("wiki"))
+    assert [finding.type for finding in compare(trace, login("wiki", form="new", ms=5000).trace)] == ["timing"]
+
+
+def test_an_edited_flows_run_is_vouched_for_only_if_it_met_nothing_new_of_its_own():
+    change = {"consent": True, "via": ("sso", "mfa")}
+    accepted, outdated = login("portal", **change), login("wiki").trace
+    assert vouches_for(accepted, login("wiki", **change), outdated)
+    for own in ({"home": "defaced"}, {"home": "portal home"}, {"via": ("sso", "other")}, {"button": "Pay"}):
+        assert not vouches_for(accepted, login("wiki", **change | own), outdated)
 
 
 def test_the_sources_own_page_is_not_carried_over_even_to_one_that_looks_the_same():

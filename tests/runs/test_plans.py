@@ -7,7 +7,7 @@ from pitbird.alerts.tables import alerts
 from pitbird.checks.flow.verdict import judge
 from pitbird.db.paging import PageRequest
 from pitbird.drift.baselines import Baseline
-from pitbird.drift.trace import Element, Trace, Visit, digest
+from pitbird.drift.trace import Counts, Element, Page, Trace, Visit, digest
 from pitbird.errors import ConflictError, InputError, NotFoundError
 from pitbird.installation.settings import Settings
 from pitbird.monitors import baselines, plans, reports, running, service
@@ -308,6 +308,26 @@ def test_a_dependencys_drift_is_one_alert_and_one_acceptance_that_leaves_an_apps
     assert [desk.do(plans.show, desk.settings, name).status for name in ("same", "own")] == ["up", "degraded"]
     assert desk.run(signing_in("Log in"), name="not-run").drift.severity == 0
     assert desk.do(accept, "shop", plans.Promotion(others_too=True)).others == []
+
+
+def test_an_apps_own_drift_stays_open_when_its_last_run_says_nothing_of_it(desk):
+    behind_the_shop(desk, "own", met=signing_in("Sign in"))
+    desk.run(signing_in("Sign in", ELSEWHERE["hosts"]), name="own")
+    desk.run(failure=Failure(Reason.LATE, "it waited"), name="own")
+    desk.run(signing_in("Log in"))
+    assert desk.do(accept, "shop", plans.Promotion(others_too=True)).others == ["own"]
+    assert desk.alerts == [("drift", "critical", "open"), ("drift", "critical", "resolved")]
+
+
+def test_an_apps_last_page_has_its_own_alert_even_in_the_words_of_its_dependencys(desk):
+    def ending_on(page):
+        seen = Page(structures=(digest(page),), form=digest(""), counts=Counts())
+        return {"visits": (Visit(number=(), documents=1, page=seen),)}
+
+    behind_the_shop(desk, "app", met=ending_on("home"))
+    for name in ("shop", "app"):
+        desk.run(ending_on(name), name=name)
+    assert desk.alerts == [("drift", "warning", "open")] * 2
 
 
 def test_others_with_no_baseline_get_their_own_last_run_if_it_met_the_same(desk):

@@ -1,13 +1,13 @@
 """Carries an accepted change over to other flows that take the same steps on the same pages, without running them.
 
 A baseline only says what to expect. One that is carried over wrongly shows as drift at its flow's next run.
+A longer time would not, and a trace does not say whose it is, so timing is never carried over.
 """
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from pitbird.drift.compare import is_slower
 from pitbird.drift.trace import Trace, Visit
 
 _OUTCOMES = 0
@@ -41,13 +41,22 @@ def carried(before: Trace, after: Traced, other: Traced) -> Trace | None:
     hosts = other.trace.hosts
     if hosts == _starting_at(hosts[0], before):
         hosts = _starting_at(hosts[0], after.trace)
-    waited_ms = max(other.trace.waited_ms, after.trace.waited_ms if is_slower(before, after.trace) else 0)
-    changes = {"visits": tuple(visits), "hosts": hosts, "waited_ms": waited_ms}
-    return changed if (changed := other.trace.model_copy(update=changes)) != other.trace else None
+    changed = other.trace.model_copy(update={"visits": tuple(visits), "hosts": hosts})
+    return changed if changed != other.trace else None
 
 
-def go_the_same_way(one: Traced, other: Traced) -> bool:
-    return bool(_steps_in_common(one, other))
+def vouches_for(accepted: Traced, run: Traced, outdated: Trace | None) -> bool:
+    """Whether another flow's run may become its baseline unseen: not if it met what is new to both baselines."""
+    if not _steps_in_common(accepted, run):
+        return False
+    if not outdated:
+        return True
+    own_page = [visit for visit in outdated.visits if not visit.number]
+    on_the_way = [visit for visit in (*outdated.visits, *accepted.trace.visits) if visit.number]
+    return {*run.trace.hosts} <= {*outdated.hosts, *accepted.trace.hosts} and all(
+        any(_met_the_same(visit, known) for known in (on_the_way if visit.number else own_page))
+        for visit in run.trace.visits
+    )
 
 
 def _steps_in_common(one: Traced, other: Traced) -> dict[int, int]:
@@ -82,10 +91,14 @@ def _pages_before(visits: list[Visit]) -> int:
 
 def _are_alike(visits: list[Visit], others: list[Visit]) -> bool:
     return len(visits) == len(others) and all(
-        (one.number[1:], one.element) == (other.number[1:], other.element)
-        and (one.page.resembles(other.page) if one.page and other.page else one.page == other.page)
+        one.number[1:] == other.number[1:] and _met_the_same(one, other)
         for one, other in zip(visits, others, strict=True)
     )
+
+
+def _met_the_same(one: Visit, other: Visit) -> bool:
+    is_same_page = one.page.resembles(other.page) if one.page and other.page else one.page == other.page
+    return is_same_page and one.element == other.element
 
 
 def _starting_at(host: str, trace: Trace) -> tuple[str, ...]:

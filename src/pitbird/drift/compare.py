@@ -10,6 +10,7 @@ from pitbird.units import format_duration
 
 OUTCOME, NEW_HOST, STEP_SHAPE, DOM, OTHER_CHAIN, TIMING = 80, 70, 60, 50, 40, 30
 SLOWER_BY_FACTOR, SLOWER_BY_MS = 3, 1000
+LAST_PAGE = "the last page's"
 
 _ROLES_BY_DIGEST = {digest(role): role for role in ROLES}
 _SMALL_NUMBERS = ("no", "one", "two", "three", "four", "five")
@@ -125,7 +126,7 @@ def _changed_structures(pairs: list[tuple[Visit, Visit]]) -> Iterator[str]:
     for old, new in pairs:
         if old.page and new.page and not old.page.resembles(new.page) and (old.page, new.page) not in reported:
             reported.add((old.page, new.page))
-            where = f"{step_label(new.number)}: the page's" if new.number else "the last page's"
+            where = f"{step_label(new.number)}: the page's" if new.number else LAST_PAGE
             yield f"{where} structure changed ({_difference(old.page.counts, new.page.counts)})"
 
 
@@ -141,15 +142,10 @@ def _difference(old: Counts, new: Counts) -> str:
     return ", ".join(said) or "the type, order or place of a control"
 
 
-def is_slower(baseline: Trace, run: Trace) -> bool:
-    was, now = baseline.waited_ms, run.waited_ms
-    return run.passed and now > was * SLOWER_BY_FACTOR and now - was >= SLOWER_BY_MS
-
-
 def _slower(baseline: Trace, run: Trace) -> Iterator[str]:
-    if is_slower(baseline, run):
-        was, now = (format_duration(trace.waited_ms / 1000) for trace in (baseline, run))
-        yield f"the app took {now}, against {was} in the baseline"
+    was, now = baseline.waited_ms, run.waited_ms
+    if run.passed and now > was * SLOWER_BY_FACTOR and now - was >= SLOWER_BY_MS:
+        yield f"the app took {format_duration(now / 1000)}, against {format_duration(was / 1000)} in the baseline"
 
 
 def _with_fields(counts: Counts, adjective: str) -> str:

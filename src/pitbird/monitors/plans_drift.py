@@ -8,6 +8,7 @@ from pitbird.alerts.store import unresolved
 from pitbird.alerts.subjects import subject_of
 from pitbird.alerts.troubles import Cause, Trouble
 from pitbird.db.database import Tx
+from pitbird.drift.compare import LAST_PAGE
 from pitbird.drift.score import Drift, Level
 from pitbird.monitors import store
 from pitbird.monitors.service import silenced, statuses
@@ -32,7 +33,7 @@ def sound(tx: Tx, scope: Scope, plan: Resource, drift: Drift | None, at: float) 
         needed = listed(plan.definition.get("depends_on"))
         alerting = unresolved(tx, scope, "monitor", [plan.id, *needed])
         told = {alert.subject.id: alert.message for alert in alerting if alert.cause == Cause.DRIFT}
-        if plan.id not in told:
+        if plan.id not in told and LAST_PAGE not in findings:  # That page is each app's own.
             if message in told.values():
                 return
             # If the change is a dependency's, its alert will speak for the other plans that need it.

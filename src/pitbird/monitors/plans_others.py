@@ -8,7 +8,7 @@ from pitbird.checks.flow import Flow
 from pitbird.checks.flow.plan import definition_of, outlines_of
 from pitbird.db.database import Tx, in_batches
 from pitbird.drift.baselines import Baseline
-from pitbird.drift.carrying import Traced, carried, go_the_same_way
+from pitbird.drift.carrying import Traced, carried, vouches_for
 from pitbird.drift.compare import compare
 from pitbird.errors import InputError
 from pitbird.monitors import baselines, plans, store
@@ -35,7 +35,7 @@ def accept(tx: Tx, scope: Scope, plan_id: str, wanted: Promotion) -> Promoted:
 
 
 def _promote_others(tx: Tx, scope: Scope, source: Resource) -> list[str]:
-    """A plan with a baseline gets the source's change, and no other. One without gets its own last run, if like it."""
+    """A plan with a baseline gets the source's change, and no other. One without may get its own last run."""
     flows = {plan.key: (plan, flow) for plan, flow in _active_plans(tx, scope)}
     present = {key: baselines.baseline_of(row) for key, row in baselines.latest(tx, scope, list(flows)).items()}
     pages = (runs.latest_finished(tx, scope, list(keys), with_results=False) for keys in in_batches(list(flows)))
@@ -45,15 +45,15 @@ def _promote_others(tx: Tx, scope: Scope, source: Resource) -> list[str]:
     promoted, changed, still_drifting = [], [], set()
     for key, (plan, flow) in flows.items():
         own, last, steps, definition = present.get(key), passed.get(key), outlines_of(flow), definition_of(flow)
-        is_compared = own and own.trace.definition == definition
-        needs_its_run = last and (last.reason == Reason.DRIFT or not is_compared)
-        met = runs.trace_of(tx, scope, last.id) if last and needs_its_run else None
-        if own and is_compared:
+        outdated = own.trace if own and own.trace.definition != definition else None
+        had_no_drift = own and not outdated and last and last.reason != Reason.DRIFT
+        met = runs.trace_of(tx, scope, last.id) if last and not had_no_drift else None
+        if own and not outdated:
             if before and (trace := carried(before.trace, accepted, Traced(steps, own.trace))):
                 changed.append((plan, Baseline(version=own.version + 1, trace=trace)))
-                if met and compare(trace, met):
+                if not had_no_drift and (not met or compare(trace, met)):
                     still_drifting.add(key)
-        elif met and met.definition == definition and go_the_same_way(accepted, Traced(steps, met)):
+        elif met and met.definition == definition and vouches_for(accepted, Traced(steps, met), outdated):
             plans.promote(tx, scope, plan.id, None)
             promoted.append(plan.id)
     baselines.add(tx, scope, changed, still_drifting=still_drifting)
