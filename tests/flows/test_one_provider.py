@@ -1,11 +1,15 @@
 """examples/logins.yaml, against a provider that locks its account."""
 
 import json
+import time
 from pathlib import Path
 
+import pyotp
 import pytest
 
-from pitbird.checks.flow.accounts import forget_rejections
+from pitbird.checks.flow.accounts import HELD_FOR_S, Account
+from pitbird.checks.memory import FolderMemory
+from pitbird.reasons import Failure
 from tests.flows.provider import FIELDS, LOCKS_AFTER, Provider
 from tests.flows.rig import PASSWORD, SEES_DASHBOARD, click
 
@@ -49,8 +53,22 @@ def test_a_wrong_seed_is_held_at_its_second_code_and_a_success_in_between_forgiv
     def reasons(*seeds):
         return [flows.run(flow, variables={"SEED": seed}).reason for seed in seeds]
 
-    assert reasons(wrong, right, wrong, wrong, wrong) == ["outcome", "ok", "outcome", "credentials", "account_held"]
+    def with_one_stray_rejection():
+        usual, provider.codes = provider.codes, pyotp.TOTP("A" * 32, interval=1)
+        assert reasons(right) == ["outcome"]
+        provider.codes = usual
+
+    assert reasons(wrong, wrong, wrong) == ["outcome", "credentials", "account_held"]
     assert provider.bad_tries == LOCKS_AFTER - 1
+    with_one_stray_rejection()
+    provider.bad_tries = 0
     assert reasons(right) == ["ok"]
-    forget_rejections()
-    assert reasons(wrong) == ["outcome"]
+    with_one_stray_rejection()
+
+
+def test_a_hold_from_a_clock_that_ran_ahead_ends_in_the_usual_time_once_it_is_put_back(tmp_path):
+    seed, now = Account("ada", "SEED", ("codes",), FolderMemory(tmp_path)), time.time()
+    seed.hold(now + 365 * 86400)
+    with pytest.raises(Failure, match="No flow tries it for 6h"):
+        seed.require_usable(now)
+    seed.require_usable(now + HELD_FOR_S)

@@ -32,12 +32,20 @@ class Account:
     def _keys(self) -> list[str]:
         return [digest(json.dumps([self.user.casefold(), realm])) for realm in self.realms]
 
+    @property
+    def _strike_key(self) -> str:
+        """A new seed starts afresh. A seed is random, so a quick hash hides it."""
+        return digest(self._keys[0] + self.password)
+
     def turn(self) -> AbstractAsyncContextManager[None]:
         """One flow of a user at a time, in any process, so that the next learns of a rejection before it types."""
         return self.memory.turn(digest(self.user.casefold()))
 
     def require_usable(self, now: float) -> None:
         with self.memory.remembered(_HOLDS, now) as holds:
+            # A clock that ran far ahead, which is also what gets a right code rejected, has been put back.
+            latest = now + HELD_FOR_S
+            holds.update({key: hold | {"until": latest} for key, hold in holds.items() if hold["until"] > latest})
             found = [hold for key, hold in holds.items() if key.partition(".")[0] in self._keys]
         for hold in found:
             if hold["password"] == self._slow_hash(hold["salt"]):
@@ -53,15 +61,15 @@ class Account:
     def strike(self, now: float) -> bool:
         """Holds it at the second rejection in a row. One code may have been used elsewhere, or have come too late."""
         with self.memory.remembered(_STRIKES, now) as strikes:
-            is_second = self._keys[0] in strikes
-            strikes[self._keys[0]] = {"until": now + _STRIKE_LASTS_S}
+            is_second = self._strike_key in strikes
+            strikes[self._strike_key] = {"until": now + _STRIKE_LASTS_S}
         if is_second:
             self.hold(now)
         return is_second
 
     def forgive(self, now: float) -> None:
         with self.memory.remembered(_STRIKES, now) as strikes:
-            strikes.pop(self._keys[0], None)
+            strikes.pop(self._strike_key, None)
 
     def how_it_ends(self, left: str = format_duration(HELD_FOR_S)) -> str:
         if isinstance(self.memory, CodesOnly):

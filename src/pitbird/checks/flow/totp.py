@@ -23,7 +23,7 @@ class Seed:
         from cryptography.hazmat.primitives import hashes
         from cryptography.hazmat.primitives.twofactor.hotp import HOTP
 
-        # The provider chose the length, and many choose 80 bits.
+        # The provider chose the length, and many choose 80 bits, of which pyotp warns.
         algorithm = getattr(hashes, self.algorithm.upper())()
         return HOTP(_decoded(self.key), self.digits, algorithm, enforce_key_length=False).generate(counter).decode()
 
