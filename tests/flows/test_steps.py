@@ -69,6 +69,11 @@ def test_lookalikes_and_hidden_duplicates_are_passed_over(flows, shop):
     flows.passes(shop.flow([FILL_EMAIL, FILL_PASSWORD, {"click": {"text": "Sign In"}}]))
 
 
+def test_text_is_seen_in_wrappers_that_have_no_box_of_their_own(flows, site):
+    url = site.serve("/", "<style>div { display: contents }</style><button>Go</button><div><div>Ready</div></div>")
+    flows.passes({"url": url, "steps": [click("Go")], "outcomes": [{"text": "Ready"}]})
+
+
 def test_several_matches_fail_until_nth_chooses(flows, site):
     url = site.serve("/", "".join(f"<p><button onclick='this.outerText=`Gone {n}`'>Delete</button>" for n in (1, 2)))
     result = flows.run({"url": url, "steps": [click("Delete")], "outcomes": [{"text": "Gone"}]})

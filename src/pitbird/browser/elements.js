@@ -75,7 +75,7 @@ function roleOf(element) {
     const inSection = closest(element, (one) => fitsCss(one, "article, aside, main, nav, section, form, dialog"));
     return inSection ? "" : tag === "header" ? "banner" : "contentinfo";
   }
-  if (["", "true"].includes(element.getAttribute("contenteditable")?.toLowerCase())) return "textbox";
+  if (["", "true"].includes(element.getAttribute("contenteditable"))) return "textbox";
   return Object.hasOwn(TAG_ROLES, tag) ? TAG_ROLES[tag] : "";
 }
 
@@ -145,10 +145,12 @@ function nameOf(element) {
   return tidy(name) || tidy(element.getAttribute("title") ?? "");
 }
 
+const hasBox = (element) => getComputedStyle(element).display !== "contents";
+
 function isPainted(element) {
-  if (getComputedStyle(element).display === "contents") {
+  if (!hasBox(element)) {
     const painted = (child) => (child instanceof Element ? isPainted(child) : child.data.trim());
-    return childrenOf(element).some(painted) && isPainted(parentOf(element));
+    return childrenOf(element).some(painted) && isPainted(closest(element, hasBox));
   }
   if (!element.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return false;
   const box = element.getBoundingClientRect();
