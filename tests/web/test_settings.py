@@ -204,6 +204,15 @@ def test_an_owner_invites_a_colleague_makes_a_token_and_starts_a_project(server,
     page.get_by_role("button", name="Live").click()
     expect(page.get_by_label("Project: Live")).to_be_visible()
 
+    page.goto("/settings/projects")
+    page.get_by_role("row", name="Stage").get_by_role("button", name="Delete").click()
+    fill(page, {"Type its name to confirm": "Live"})
+    page.get_by_role("button", name="Delete for good").click()
+    expect(page.get_by_role("dialog")).to_contain_text("give its name: Stage")
+    fill(page, {"Type its name to confirm": "Stage"})
+    page.get_by_role("button", name="Delete for good").click()
+    expect(page.locator("tbody")).not_to_contain_text("Stage")
+
     page.goto("/settings/audit")
     page.get_by_label("About").select_option("member")
     fill(page, {"From": "2020-01-01T00:00"})

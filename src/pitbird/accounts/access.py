@@ -38,7 +38,7 @@ TOKENS = select(tokens, *_STANDING).select_from(
 )
 """Each with the present roles of the person who made it."""
 
-_TOKEN = TOKENS.where(tokens.c.hash == bindparam("hash"))
+_TOKEN = TOKENS.where(tokens.c.hash == bindparam("hash"), IS_NOT_DELETED)
 _PROJECTS_OF_MEMBERS = (
     select(projects.c.id.label("project_id"), members.c.user_id, *_STANDING)
     .select_from(projects.join(organisations).join(members))

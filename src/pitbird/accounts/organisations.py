@@ -84,7 +84,7 @@ def rename_project(tx: Tx, scope: Scope, project: str, wanted: ProjectName) -> P
     return project_view(tx, project)
 
 
-def mark_deleted(tx: Tx, scope: Scope, project: str) -> None:
+def mark_deleted(tx: Tx, scope: Scope, project: str, name: str) -> None:
     """Ends all access to it, and frees its name. What it holds is for the caller to archive."""
     scope.require("project:delete")
     found = tx.first(_PROJECTS.where(projects.c.organisation_id == scope.organisation, projects.c.id == project))
@@ -92,6 +92,8 @@ def mark_deleted(tx: Tx, scope: Scope, project: str) -> None:
         raise NotFoundError("project", project)
     if found.is_first:
         raise ConflictError("An organisation's first project cannot be deleted.", code="first_project")
+    if name.strip().casefold() != found.folded_name:
+        raise ConflictError(f"To delete this project, give its name: {found.name}.", code="not_confirmed")
     # No folded name has a capital.
     tx.execute(projects.update().filter_by(id=project).values(deleted_at=tx.now, folded_name=f"Deleted {project}"))
     tx.execute(tokens.update().filter_by(project_id=project, revoked_at=None).values(revoked_at=tx.now))

@@ -35,9 +35,9 @@ async def rename_project(call: Caller, id: str, body: organisations.ProjectName)
 
 
 @router.delete("/projects/{id}", status_code=204)
-async def delete_project(call: Caller, id: str) -> None:
-    """For good: its checks stop, its secrets are erased and its tokens end. Not an organisation's first."""
-    await call.write(closing.delete_project, id)
+async def delete_project(call: Caller, id: str, name: str = "") -> None:
+    """For good: its checks stop, its secrets are erased and its tokens end. `name` must be the project's."""
+    await call.write(closing.delete_project, id, name)
 
 
 @router.get("/members")

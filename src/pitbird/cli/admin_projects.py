@@ -32,6 +32,6 @@ def delete_project(name: str, data: Path, database: str | None, org: str, force:
             scope = replace(project_named(tx, org, name), actor=OPERATOR)
         confirm(f"Delete the project {name!r} of {org!r}, with all that is in it, for good?", force)
         with db.writing() as tx:
-            closing.delete_project(tx, scope, scope.project)
+            closing.delete_project(tx, scope, scope.project, name)
     print_json({"id": scope.project, "deleted": True}) if as_json else say(f"Deleted the project {name}.")
     return Exit.OK

@@ -11,6 +11,7 @@ from pitbird.accounts.roles import permission_on
 from pitbird.accounts.scope import Scope
 from pitbird.accounts.tables import projects
 from pitbird.db.database import Tx, in_batches
+from pitbird.errors import NotFoundError
 from pitbird.projects import pushes
 from pitbird.projects.events import ResourcesChanged, emit
 from pitbird.projects.kinds import Kind, Resource, Saved
@@ -46,9 +47,12 @@ def apply(
     """
     # The row's lock keeps another process from changing the project between the plan and its writing.
     this_project = projects.c.id == scope.project
-    current = tx.scalar(select(projects.c.revision).where(this_project).with_for_update())
+    locked = select(projects.c.revision, projects.c.deleted_at).where(this_project).with_for_update()
+    current, deleted_at = tx.execute(locked).one()
     if not planned or planned.revision != current:
         planned = plan(tx, scope, validate(changes), manifest)
+    if deleted_at and any(step.after for step in planned.steps):  # The caller was let in before that.
+        raise NotFoundError("project", scope.project)
     revision = current + 1
     by_kind: dict[str, list[Step]] = defaultdict(list)
     for step in planned.steps:

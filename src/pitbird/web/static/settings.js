@@ -26,10 +26,11 @@ function showOutcome({ detail }) {
 }
 
 addEventListener("click", ({ target }) => {
-  const dialog = document.getElementById("rename"), { renames, name } = target.dataset;
-  if (!renames) return;
-  dialog.querySelector("[name=id]").value = renames;
-  dialog.querySelector("[name=name]").value = name;
+  const { renames, deletes, name } = target.dataset, dialog = document.getElementById(renames ? "rename" : "delete");
+  if (!renames && !deletes) return;
+  dialog.querySelector("[name=id]").value = renames ?? deletes;
+  dialog.querySelector("[name=name]").value = renames ? name : "";
+  dialog.querySelector("[data-project]")?.replaceChildren(name);
   dialog.querySelector("[data-error]").hidden = true;
   dialog.showModal();
 });
