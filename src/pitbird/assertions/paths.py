@@ -63,13 +63,15 @@ def _find(path: Any, document: Any) -> list[Any]:
 
 
 def _find_laxly(path: Any, document: Any) -> list[Any]:
-    """As in SQL and JSONata: a name steps into lists, and any other selector takes a single value for a list of one."""
+    """As in SQL and JSONata: a name or a filter steps into lists, and others take a single value for a list of one."""
     from jsonpath import JSONPathMatch
-    from jsonpath.selectors import NameSelector
+    from jsonpath.selectors import Filter, NameSelector
 
     node = partial(JSONPathMatch, filter_context={}, parent=None, path="$", parts=(), root=document)
     values = [document]
     for segment in path.segments:
+        if isinstance(segment.selectors[0], Filter):
+            values = [list(_flattened(values))]
         is_name = isinstance(segment.selectors[0], NameSelector)
         holders = _flattened(values) if is_name else (one if isinstance(one, list) else [one] for one in values)
         values = [found.obj for found in segment.resolve(node(obj=holder) for holder in holders)]

@@ -110,9 +110,23 @@ def test_a_query_steps_into_an_answer_that_is_a_list():
     assert [select(path, answer) for answer in ([DOCUMENT], DOCUMENT, [], "status")] == [["ok"], ["ok"], [], []]
 
 
-@pytest.mark.parametrize(("expected", "outcome"), [("db,web", "changed"), ("Fine, thanks", "exact")])
-def test_what_may_be_a_list_joined_by_commas_is_noted(expected, outcome):
-    row = {"type": "json-query", "url": "https://a.example", "json_path": "parts.name", "expected_value": expected}
+def test_a_filter_steps_into_a_list_of_lists():
+    ((path, _),) = expect_of(type="json-query", json_path="rows[id=2].up", expected_value="true").json_values.items()
+    assert select(path, {"rows": [[{"id": 1, "up": False}], [{"id": 2, "up": True}]]}) == [True]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected", "outcome"),
+    [
+        ("parts.name", "db,web", "changed"),
+        ("parts.name", "Fine, thanks", "exact"),
+        ("parts[meta.name='db'].up", "true", "changed"),
+        ("$exists(parts[`a-b`.c>1])", "false", "changed"),
+        ("parts[name='db' and ms<1.5].meta.up", "true", "exact"),
+    ],
+)
+def test_where_a_list_would_be_judged_otherwise_there_is_a_note(query, expected, outcome):
+    row = {"type": "json-query", "url": "https://a.example", "json_path": query, "expected_value": expected}
     assert imported(monitor=[row]).items[0].outcome == outcome
 
 

@@ -1,6 +1,5 @@
 """The check that each type of Kuma's monitors becomes."""
 
-import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -51,9 +50,7 @@ def _http(item: Item, row: Row, setting: Setting) -> Entry:
     if row["type"] == "json-query":
         query, operator = str(row.get("json_path") or ""), row.get("json_path_operator") or "=="
         expected = json_queries.as_in_javascript(row.get("expected_value"))
-        expect |= json_queries.expectation(query, operator, expected)
-        if "json" in expect and re.search(r",\S", expected):
-            item.note("if the query finds a list, each item is compared, where Kuma 1.x joined them with commas")
+        expect |= json_queries.expectation(item, query, operator, expected)
         if row.get("retry_only_on_status_code_failure") and row.get("maxretries"):
             item.note("a failed query is retried too, not only a wrong status")
     timeout = float(row.get("timeout") or 0)

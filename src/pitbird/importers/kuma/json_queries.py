@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from pitbird.assertions.matchers import as_number
-from pitbird.importers.account import UnsupportedError
+from pitbird.importers.account import Item, UnsupportedError
 from pitbird.importers.draft import Entry
 from pitbird.importers.patterns import literal
 
@@ -23,6 +23,7 @@ _TEST = rf"\s*({_NAME}(?:\.{_NAME})*)\s*({_OPERATOR})\s*({_VALUE})\s*"
 _STEP = re.compile(rf"\.(?P<name>{_NAME}|{_TEXT})|\[\s*(?P<index>-?\d+)\s*\]|\[(?P<filter>(?:{_TEXT}|[^]\"'])+)\]")
 _CALL = re.compile(r"\$(count|length|exists|number|string)\((.*)\)", re.DOTALL)
 _COMPARISON = re.compile(rf"(.+?)\s*({_OPERATOR})\s*({_VALUE})", re.DOTALL)
+_NAME_IN_A_NAME = re.compile(rf"@(?:\.\w+|\[(?:{_TEXT})\])[.\[]")
 _ORDER = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 _ON_NUMBERS = _ORDER | {"==": "equals", "=": "equals", "!=": "not_equals"}
 
@@ -38,7 +39,16 @@ def as_in_javascript(value: Any) -> str:
     return value if isinstance(value, str) else "" if value is None else json.dumps(value)
 
 
-def expectation(query: str, operator: str, expected: str) -> Entry:
+def expectation(item: Item, query: str, operator: str, expected: str) -> Entry:
+    expect = _expectation(query, operator, expected)
+    if "json" in expect and re.search(r",\S", expected):
+        item.note("if the query finds a list, each item is compared, where Kuma 1.x joined them with commas")
+    if any(_NAME_IN_A_NAME.search(path) for path in expect.get("json", ())):
+        item.note("inside a filter, a name does not step into a list as in JSONata, so the filter skips such an item")
+    return expect
+
+
+def _expectation(query: str, operator: str, expected: str) -> Entry:
     if len(query := query.strip()) > _LONGEST_QUERY or operator not in (*_ON_NUMBERS, "contains"):
         raise _beyond_us()
     if query in ("", "$"):
