@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from pitbird.fields import Model
 from pitbird.importers.account import Item, UnsupportedError
 from pitbird.importers.naming import Names, slug
-from pitbird.importers.secrets import Secrets, masked_name
+from pitbird.importers.secrets import Secrets
 from pitbird.notify.channels import Channel
 from pitbird.references import misspelled_reference
 from pitbird.schema.document import spelled
@@ -46,7 +46,7 @@ class Draft:
 
     def item(self, section: str, source: str, tiebreak: str = "") -> Item:
         """It counts as unsupported until it is defined. Twins are told apart by `tiebreak`, such as the source's id."""
-        source = masked_name(self.secrets.shown(source))
+        source = self.secrets.as_name(source)
         wanted = tag_id(source) if section == "tags" else slug(source)
         known_as = self._ids[section].take(wanted or "unnamed", slug(tiebreak))
         self.items.append(Item(section, source, known_as, was_monitor=section == "monitors"))
@@ -90,5 +90,5 @@ class Draft:
 
     def _label(self, text: str) -> str:
         """A manifest is refused for a stray `${`, even where nothing is filled in."""
-        shown = masked_name(self.secrets.shown(text))
+        shown = self.secrets.as_name(text)
         return shown.replace("${", "$${") if misspelled_reference(shown) else shown

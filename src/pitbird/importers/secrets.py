@@ -15,35 +15,36 @@ ANY_MARK = f"<[0-9a-f]{{16}}:{NAME_PATTERN}>"
 _URL_IN_A_NAME = re.compile(r"(?<!\S)\S*(?:://|\?)\S*")
 _PATH = re.compile(r"(?:[^/?#]*://)?[^/?#]*([^?#]*)")
 _LONG_SEGMENT = re.compile(r"(?<=/)[\w:-]{24,}(?=/|$)", re.ASCII)
-# Hexadecimal digits, a UUID, or Telegram's. A UUID may be a mere id, but it is all that guards many a webhook.
-_KNOWN_TOKEN = re.compile(r"(?i:[0-9a-f]{32,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})|bot[0-9]+:.+")
+_KNOWN_TOKEN = re.compile(r"(?i:[0-9a-f]{32,})|bot[0-9]+:.+")  # The second is Telegram's.
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _FEWEST_RUNS, _SHORTEST_STRETCH = 7, 12
 
 
-def tokens_in_path(url: str) -> list[str]:
+def _tokens_in_path(url: str, hides_uuids: bool) -> list[str]:
     """As of a bot or a webhook. No name tells of them, so they are known by looking random."""
     segments = _LONG_SEGMENT.findall(path[1] if (path := _PATH.match(url)) else "")
-    return [one for one in segments if _KNOWN_TOKEN.fullmatch(one) or _looks_random(one)]
+    return [one for one in segments if (hides_uuids if _UUID.fullmatch(one) else _looks_random(one))]
 
 
 def _looks_random(text: str) -> bool:
     """Words and numbers that are joined make few short runs of one kind of character."""
     runs = re.findall(r"[A-Z]?[a-z]{3,}|([A-Z]+|[a-z]+|[0-9]+)", text)
     is_unbroken = any(len(part) >= _SHORTEST_STRETCH for part in re.split("[-_:]", text))
-    return is_unbroken and text.lower() != text != text.upper() and len(list(filter(None, runs))) >= _FEWEST_RUNS
+    is_mixed = text.lower() != text != text.upper() and len(list(filter(None, runs))) >= _FEWEST_RUNS
+    return bool(_KNOWN_TOKEN.fullmatch(text)) or (is_unbroken and is_mixed)
 
 
-def masked(text: str, url: str) -> str:
+def masked(text: str, url: str, *, hides_uuids: bool) -> str:
     """Without the credentials of the URL."""
     masker = Masker()
-    for secret in (*secrets_in_url(url), *tokens_in_path(url)):
+    for secret in (*secrets_in_url(url), *_tokens_in_path(url, hides_uuids)):
         masker.add(secret)
     return masker.mask(text)
 
 
-def masked_name(name: str) -> str:
+def masked_name(name: str, *, hides_uuids: bool = True) -> str:
     """People name a monitor after its URL, with all that is in it."""
-    return _URL_IN_A_NAME.sub(lambda url: masked(url[0], url[0]), name)
+    return _URL_IN_A_NAME.sub(lambda url: masked(url[0], url[0], hides_uuids=hides_uuids), name)
 
 
 class Secrets:
@@ -52,6 +53,8 @@ class Secrets:
     def __init__(self) -> None:
         self.values: dict[str, str] = {}
         self.masker = Masker()
+        self.hides_uuids = True
+        """One in a URL's path may be a mere id, but it is all that guards many a webhook."""
         self._names, self._nonce = Names("_"), token_hex(8)
         self._mark = re.compile(f"<{self._nonce}:({NAME_PATTERN})>")
 
@@ -71,6 +74,9 @@ class Secrets:
         """For a name or a note, in which nothing is filled in."""
         return self._mark.sub(r"${\1}", text)
 
+    def as_name(self, text: str) -> str:
+        return masked_name(self.shown(text), hides_uuids=self.hides_uuids)
+
     def with_references(self, data: Any) -> Any:
         """Marks become references, and any other `${` becomes literal."""
         if isinstance(data, str):
@@ -85,7 +91,7 @@ class Secrets:
         entry = replaced(entry, {place: f"${{{self._add(owner, place.label, value)}}}" for place, value in found})
         for request in entry.get("steps", [entry]):
             holder, key = (request["http"], "url") if isinstance(request.get("http"), dict) else (request, "http")
-            for token in tokens_in_path(holder.get(key, "")):
+            for token in _tokens_in_path(holder.get(key, ""), self.hides_uuids):
                 holder[key] = holder[key].replace(f"/{token}", f"/${{{self._add(owner, 'URL_PATH', token)}}}")
         return entry
 

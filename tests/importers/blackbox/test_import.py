@@ -182,6 +182,14 @@ def test_instance_stays_a_label_with_a_mask_for_a_token_in_the_query_or_the_path
     assert sorted(result.secrets.values()) == ["0f" * 16, "hunter-1"]
 
 
+def test_a_uuid_stays_so_that_the_series_go_on():
+    url = f"{SHOP}/items/0b0e1c52-7f0a-4a6b-9d55-0c8f3f1f2a11"
+    result = imported(MODULES, [job(url)])
+    (item,) = result.items
+    assert (item.outcome, result.secrets) == ("exact", {})
+    assert item.definition["labels"]["instance"] == item.definition["name"] == url
+
+
 @pytest.mark.parametrize(
     ("modules", "prometheus", "said"),
     [

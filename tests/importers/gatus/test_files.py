@@ -125,6 +125,11 @@ def test_a_dollar_that_gatus_would_swallow_is_pointed_out():
     ("text", "message"),
     [
         ("a: 1\n---\nendpoints:\n  - name: [\n", "gatus.yaml:5: "),
+        (
+            "alerting:\n  slack:\n    default-alert:\n      enabled:\xa0true",
+            "gatus.yaml:4: the key 'enabled' has",
+        ),
+        ("endpoints:\n  - alerts\xa0: []", "gatus.yaml:2: the key 'alerts' has a no-break space"),
         ("metrics: true", "has no endpoints"),
         ("endpoints: {name: a}", "endpoints must be a list"),
         (json.dumps([1]), "has no endpoints"),

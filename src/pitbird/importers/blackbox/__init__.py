@@ -20,6 +20,7 @@ _FOR_ALL = (
 
 
 def read(draft: Draft, path: Path, prometheus: Path) -> list[Path]:
+    draft.secrets.hides_uuids = False  # It is in the label `instance`, by which dashboards and rules know a target.
     modules, scraping = Configuration(path).modules(), Configuration(prometheus)
     files, discovery = Files(draft.secrets, path.parent), Discovery(scraping)
     if not (found := list(discovery.targets())):

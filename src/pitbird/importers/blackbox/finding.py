@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pitbird.errors import InputError
-from pitbird.importers.documents import documents_in, parsed, text_of
+from pitbird.importers.documents import documents_in, text_of
 
 Map = dict[str, Any]
 
@@ -34,8 +34,6 @@ class Configuration:
 
     def _collect(self, value: Any, key: str) -> None:
         if isinstance(value, dict):
-            if odd := next((name for name in value if "\xa0" in name), None):
-                raise InputError(f"{self.path}: the key {odd.strip()!r} has a no-break space; use plain spaces.")
             self.maps.append(value)
             for name, item in value.items() if "job_name" not in value and "prober" not in value else ():
                 self._collect(item, name)
@@ -45,7 +43,7 @@ class Configuration:
         elif isinstance(value, str):
             self.texts[key] = value
             if "\n" in value and _HOLDS_A_FILE.search(value):
-                self._collect(parsed(Path(f"{self.path}[{key}]"), value), key)
+                self._collect(list(documents_in(Path(f"{self.path}[{key}]"), value)), key)
 
 
 def _are_modules(value: Any) -> bool:

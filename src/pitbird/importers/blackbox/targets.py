@@ -43,7 +43,7 @@ class Target:
         return self.masked(self.address)
 
     def masked(self, text: str) -> str:
-        return masked(text, self.address)
+        return masked(text, self.address, hides_uuids=False)
 
 
 class Gap(NamedTuple):
