@@ -9,6 +9,7 @@ from pitbird.accounts import audit, tokens
 from pitbird.accounts.organisations import ensure_project
 from pitbird.accounts.roles import Role
 from pitbird.accounts.scope import Scope
+from pitbird.accounts.tables import invitations, members, sessions, users
 from pitbird.alerts import service as alerts
 from pitbird.db.database import Tx
 from pitbird.incidents.following import follow
@@ -39,6 +40,7 @@ def seed(data: Path, scale: int, webhooks: str) -> None:
             audit.record_many(tx, scope, [("monitor.updated", name, {}) for name in names * 20])
             for number in range(99 * scale):
                 tokens.create_token(tx, scope, f"pipeline {number}", Role.VIEWER)
+            _history(tx, scope)
         for day in range(70, 0, -7):
             clock.now = now - day * DAY
             with database.writing() as tx:
@@ -46,6 +48,7 @@ def seed(data: Path, scale: int, webhooks: str) -> None:
         clock.now = now - 300
         with database.writing() as tx:
             _outage(tx, scope, names)
+            _people(tx, scope, 1000 * scale)
             page = resources.get(tx, scope, "status_page", "shop").key
             for number in range(100 * scale):
                 subscribers.add(tx, scope, page, "webhook", f"{webhooks}/?{number}", is_visitor=False)
@@ -60,6 +63,28 @@ def _resources(names: list[str], services: int, components: int) -> Iterator[Cha
     yield Change(STATUS_PAGE, "shop", {"public": True, "components": shown})
 
 
+def _history(tx: Tx, scope: Scope) -> None:
+    """Each monitor works from now on, but for ten minutes on a day of its own."""
+    keys = [one.key for one in resources.active(tx, scope, "monitor")]
+    record_transitions(tx, [Transition(key, tx.now, "up", None, "") for key in keys])
+    for status, reason, after in (("down", Reason.TIMEOUT, 0), ("up", None, 600)):
+        record_transitions(
+            tx, [Transition(key, tx.now + (key % 73 + 1) * DAY + after, status, reason, "") for key in keys]
+        )
+
+
+def _people(tx: Tx, scope: Scope, many: int) -> None:
+    """Members with five sessions each, and a tenth as many invitations."""
+    ids, ours = [f"usr_{number}" for number in range(many)], {"organisation_id": scope.organisation, "role": "editor"}
+    people = [{"id": id, "email": f"{id}@shop.example", "name": id} for id in ids]
+    tx.execute_many(users.insert().values(is_vouched_for=True, created_at=tx.now), people)
+    tx.execute_many(members.insert().values(**ours, joined_at=tx.now), [{"user_id": id} for id in ids])
+    cookies = [{"hash": f"{id} {number}", "user_id": id} for id in ids for number in range(5)]
+    tx.execute_many(sessions.insert().values(expires_at=tx.now + DAY), cookies)
+    invited = [{"id": id, "email": f"{id}@guest.example", "hash": id} for id in ids[::10]]
+    tx.execute_many(invitations.insert().values(**ours, created_at=tx.now, expires_at=tx.now + DAY), invited)
+
+
 def _small_troubles(tx: Tx, scope: Scope, names: list[str], announced: int) -> None:
     """A warning about a certificate is an incident of its own."""
     alerts.report(tx, scope, [trouble(name, "certificate", since=tx.now) for name in names])
@@ -72,7 +97,6 @@ def _small_troubles(tx: Tx, scope: Scope, names: list[str], announced: int) -> N
 
 def _outage(tx: Tx, scope: Scope, names: list[str]) -> None:
     keys = [one.key for one in resources.active(tx, scope, "monitor")]
-    record_transitions(tx, [Transition(key, tx.now - 3600, "up", None, "") for key in keys])
     record_transitions(tx, [Transition(key, tx.now, "down", Reason.TIMEOUT, "no answer") for key in keys])
     alerts.report(tx, scope, [trouble(name, since=tx.now) for name in names])
     while follow(tx):
@@ -95,12 +119,16 @@ def _cases(server: Server, site: Site, folder: Path, scale: int) -> Iterator[Cas
     api, outage = server.client(), "500 alerts in a chain of 100 services"
     id = api.items("/api/sre/incidents", state="open")[0]["id"]
     for feature, interface, size, path in (
-        ("An incident, with its triage", "page", outage, f"/incidents/{id}"),
+        ("An incident", "page", outage, f"/incidents/{id}"),
+        ("An incident's causes", "page", outage, f"/incidents/{id}/causes"),
         ("Triage", "API", outage, f"/api/sre/incidents/{id}/triage"),
         ("Incidents", "page", "100 incidents", "/incidents"),
         ("Services", "page", "a chain of 100", "/services"),
         ("A service", "page", "a chain of 100", "/services/s0"),
         ("Tokens", "page", "100 tokens", "/settings/tokens"),
+        ("Members", "page", "1,000, and 100 invitations", "/settings/members"),
+        ("Editing components", "page", "10, of 100 services", "/status-pages/shop/components"),
+        ("Subscribers", "page", "100 subscribers", "/status-pages/shop/subscribers"),
         ("The audit log, searched in vain", "API", "10,000 entries", "/api/audit?action=member"),
     ):
         yield Case(feature, interface, size, request(server, lambda path=path: api.get(path)))
