@@ -6,7 +6,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from pitbird.guard.forced import force, plan_rollback
+from pitbird.guard.forced import force
+from pitbird.guard.forced_plan import plan_rollback
 from pitbird.guard.options import Options
 from pitbird.guard.plan import make_plan
 from pitbird.guard.record import Paged

@@ -33,8 +33,9 @@ def _described(record: Record) -> Description:
     if len(header.feeds) >= MOST_ELEMENTS:
         raise InputError(f"This record has more than the {MOST_ELEMENTS - 1} feeds that an analysis takes.")
     on_duty = list(_on_duty(record))
-    entries = [*_verdicts(record), *_rollbacks(record), *_pages(record), *_watchdog(record)]
-    entries += [entry for feed in header.feeds for entry in _deliveries(record, on_duty, feed.name)]
+    feeds = {f"FC-{number}": feed for number, feed in enumerate(header.feeds, 1)}
+    entries = [*_verdicts(record, on_duty), *_rollbacks(record), *_pages(record), *_watchdog(record, on_duty)]
+    entries += [entry for channel, feed in feeds.items() for entry in _deliveries(record, on_duty, channel, feed.name)]
     if len(entries) > MOST_EVENTS:
         raise InputError(f"This record has more than the {MOST_EVENTS:,} events that an analysis takes.")
     end = max(event.at for event in record.events)
@@ -42,7 +43,7 @@ def _described(record: Record) -> Description:
         {
             "process": " ".join(filter(None, (header.guard, header.release, "(dry run)" * header.dry_run))) or "Guard",
             **_controllers_and_actions(record),
-            "feedback": _feedback(header),
+            "feedback": _feedback(header, feeds),
             "coordination": {"rollback": "a lock, so that only one of them acts"},
             "events": entries,
             "until": spell_time(end),
@@ -75,16 +76,16 @@ def _controllers_and_actions(record: Record) -> Entry:
     return {"controllers": controllers, "actions": actions}
 
 
-def _feedback(header: events.Started) -> dict[str, Entry]:
+def _feedback(header: events.Started, feeds: dict[str, events.Feed]) -> dict[str, Entry]:
     feedback: dict[str, Entry] = {
-        _channel_of(header, feed.name): {
+        channel: {
             "signal": _SIGNAL,
             "to": "guard",
             "via": f"{feed.kind}: {feed.name}",
             "every": header.step_s,
             "grace": header.deadline_s,
         }
-        for feed in header.feeds
+        for channel, feed in feeds.items()
     }
     if header.channels:
         feedback[_PAGE] = {
@@ -95,10 +96,6 @@ def _feedback(header: events.Started) -> dict[str, Entry]:
             "grace": _LONGEST_PAGE_S,
         }
     return feedback
-
-
-def _channel_of(header: events.Started, feed: str) -> str:
-    return f"FC-{[one.name for one in header.feeds].index(feed) + 1}"
 
 
 def _entry(at: float, note: str | None = None, **keys: Any) -> Entry:
@@ -130,9 +127,9 @@ def _absence(event: events.Event) -> str | None:
     return None
 
 
-def _deliveries(record: Record, on_duty: list[events.Event], feed: str) -> Iterator[Entry]:
+def _deliveries(record: Record, on_duty: list[events.Event], channel: str, feed: str) -> Iterator[Entry]:
     """A feed that waits for its next scrape is as well, or as blind, as it last was."""
-    channel, blind, trouble = _channel_of(record.header, feed), None, None
+    blind = trouble = None
     for event in on_duty:
         if isinstance(event, events.Reading) and event.by == "guard":
             blind = event.samples[feed].blind if feed in event.samples else blind
@@ -148,7 +145,7 @@ def _deliveries(record: Record, on_duty: list[events.Event], feed: str) -> Itera
         yield _entry(last.at, trouble, ended=channel)
 
 
-def _verdicts(record: Record) -> Iterator[Entry]:
+def _verdicts(record: Record, on_duty: list[events.Event]) -> Iterator[Entry]:
     """When the release was known to be bad, known to be fine, or not being judged."""
 
     def state(event: events.Event, holds: bool | str, note: str) -> Entry:
@@ -157,7 +154,7 @@ def _verdicts(record: Record) -> Iterator[Entry]:
     crossed: set[str] = set()
     is_held = False
     yield state(record.header, "unknown", "the watch had not judged anything yet")
-    for event in _telling(_on_duty(record), record.header):
+    for event in _telling(on_duty, record.header):
         match event:
             case events.Reading() if not crossed:
                 yield state(event, False, "the errors were within the limit")
@@ -257,7 +254,7 @@ def _failures(page: events.Paged) -> str:
     return "; ".join(f"{channel}: {why}" for channel, why in page.failed.items())
 
 
-def _watchdog(record: Record) -> Iterator[Entry]:
+def _watchdog(record: Record, on_duty: list[events.Event]) -> Iterator[Entry]:
     header = record.header
     if not header.watchdog:
         return
@@ -273,18 +270,18 @@ def _watchdog(record: Record) -> Iterator[Entry]:
         (one.raised_at for one in record.all(events.Paged) if one in pages or one.cause is Cause.INTERRUPTED),
         default=None,
     )
-    for since, until in _silences(record):
+    for since, until in _silences(header, on_duty):
         if known_at is None or since < known_at:
             yield _entry(since, "the guard had been silent for too long", condition=_WATCHDOG, holds=True)
             if until is not None:
                 yield _entry(until, "the guard was back", condition=_WATCHDOG, holds=False)
 
 
-def _silences(record: Record) -> Iterator[tuple[float, float | None]]:
+def _silences(header: events.Started, on_duty: list[events.Event]) -> Iterator[tuple[float, float | None]]:
     """From when the guard was overdue until it was back. Nothing is at stake in the baseline."""
-    on_duty, overdue_s = list(_on_duty(record)), record.header.deadline_s + record.header.step_s
+    overdue_s = header.deadline_s + header.step_s
     signs = [event for event in on_duty if event.by == "guard"]
     for before, after in pairwise([*signs, None]):
-        is_early = before is record.header or getattr(before, "phase", None) == "baseline"
+        is_early = before is header or getattr(before, "phase", None) == "baseline"
         if before and not is_early and (after or on_duty[-1]).at > before.at + overdue_s:
             yield before.at + overdue_s, after.at if after else None

@@ -10,7 +10,8 @@ from pitbird.cli.guard_ending import progress, show
 from pitbird.cli.guard_options import given, place_options, rollback_options
 from pitbird.cli.options import json_option
 from pitbird.guard.clock import Clock
-from pitbird.guard.forced import force, plan_rollback
+from pitbird.guard.forced import force
+from pitbird.guard.forced_plan import plan_rollback
 from pitbird.guard.options import Options
 
 

@@ -83,21 +83,16 @@ class Actions:
         verify_s = self._plan.options.settings.get("verify") if self._by == "person" else None
         self._watch.write(decided, Acting(at=self._clock.now(), by=self._by, to=to, verify_s=verify_s))
 
-    async def roll_back(self) -> None:
-        """Follows `claim`, and releases `turn`."""
+    async def roll_back(self, bar: str | None) -> None:
+        """Follows `claim`, and releases `turn`. `bar` says why nothing is to be run here after all."""
         try:
-            ids, hook = self._watch.ids, self._plan.rollback_webhook
-            problem, output = await (self._post(hook, ids) if hook else self._run(ids))
-            detail = f"The rollback {self._plan.clean(problem or 'succeeded')}"
-            self._watch.write(Acted(at=self._clock.now(), by=self._by, ok=not problem, detail=detail, output=output))
-        finally:
-            self._watch.turn.release()
-
-    def forgo(self, reason: str) -> None:
-        """Instead of `roll_back`."""
-        try:
-            detail = f"The rollback was not run here, as {reason}"
-            self._watch.write(Acted(at=self._clock.now(), by=self._by, ok=None, detail=detail))
+            ok, detail, output = None, f"was not run here, as {bar}", ""
+            if not bar:
+                ids, hook = self._watch.ids, self._plan.rollback_webhook
+                problem, output = await (self._post(hook, ids) if hook else self._run(ids))
+                ok, detail = not problem, self._plan.clean(problem or "succeeded")
+            detail = f"The rollback {detail}"
+            self._watch.write(Acted(at=self._clock.now(), by=self._by, ok=ok, detail=detail, output=output))
         finally:
             self._watch.turn.release()
 

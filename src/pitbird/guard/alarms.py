@@ -79,10 +79,8 @@ def _about_the_limits(state: State) -> Iterator[Alarm]:
     elif decided is None:
         for trail in state.judged.values():
             if trail.assessment.shared:
-                yield (
-                    Cause.SHARED,
-                    f"Over a limit, and not rolled back: {about(state, trail, trail.assessment.reason)}.",
-                )
+                text = about(state, trail, trail.assessment.reason)
+                yield Cause.SHARED, f"Over a limit, and not rolled back: {text}."
             elif trail.judge.is_over(header.page_above) and not trail.assessment.rollback:
                 rate = format_rate(trail.assessment.error_rate or 0)
                 text = about(state, trail, f"{rate} of recent requests failed")

@@ -1,22 +1,20 @@
 """`pitbird guard rollback`: a person decides. It takes the same turn as a running guard, so the two never both act."""
 
-from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from pitbird.checks.context import open_context
 from pitbird.client.server import Server, find_server
-from pitbird.egress.urls import parse_url
 from pitbird.errors import CannotTellError, InputError, PitbirdError
 from pitbird.guard import lineage
 from pitbird.guard.clock import Clock
+from pitbird.guard.forced_plan import Forcing
 from pitbird.guard.lineage import Earlier, Ids
 from pitbird.guard.narration import Say
-from pitbird.guard.opening import Opened, header_of, lacks_target, state_folder, store_of, supersede, with_way_back
-from pitbird.guard.options import DEFAULT_MANIFEST, Options
-from pitbird.guard.plan import Plan, make_plan
+from pitbird.guard.opening import Opened, header_of, lacks_target, supersede, with_way_back
+from pitbird.guard.plan import Plan
 from pitbird.guard.record import Decided, Finished, spell_time
-from pitbird.guard.remembered import laid_over, recall
 from pitbird.guard.remote.calls import Calls
 from pitbird.guard.remote.forcing import leave_to_guard
 from pitbird.guard.remote.joining import SERVER_TROUBLE, interruptible, shared_store, without_races
@@ -27,37 +25,11 @@ from pitbird.guard.session import Ending, conclude, repeated, stop_on_signals
 from pitbird.guard.store import Store, Watch
 from pitbird.rollback.releases import History, Standing
 from pitbird.rollback.values import UnreadableError
-from pitbird.schema.manifest import load_manifest
 
 _GLANCE_S = 0.1
 _DEPLOY_STOPS_S = 6.0
 _SILENCE_S = 3.0
 _REASON = "a person forced the rollback"
-
-
-@dataclass(frozen=True, slots=True)
-class Forcing:
-    plan: Plan
-    store: Store
-    can_verify: bool
-
-
-def plan_rollback(options: Options, say: Say) -> Forcing:
-    """Only the rollback itself must be ready: an unset token for a probe or a channel must not stand in its way."""
-    store = _meant_store(options)
-    remembered = store and recall(store.folder)
-    if remembered:
-        is_retyped = bool(options.target) and ("header" in options.settings or options.target != remembered.target)
-        can_probe, options = remembered.can_probe or is_retyped, laid_over(remembered, options)
-    else:
-        can_probe, options = True, replace(options, target=options.target or _only_guard(options.file))
-    plan = make_plan(options)
-    if plan.guard.rollback.freeze:
-        raise InputError("This guard is set to freeze, so it has no way to roll back. Give --rollback.")
-    for problem in plan.problems:
-        say(f"{problem.message} The rollback goes ahead without it.")
-    wanted = bool(plan.guard.url) + len(set(plan.guard.checks)) + bool(plan.guard.metrics)
-    return Forcing(plan, store or store_of(plan), can_probe and len(plan.feeds) == wanted)
 
 
 async def force(forcing: Forcing, clock: Clock, say: Say, again: bool = False) -> Ending:
@@ -97,53 +69,6 @@ async def force(forcing: Forcing, clock: Clock, say: Say, again: bool = False) -
             await liaison.close(lambda: runner.signal)
             watch.running.release()
     return conclude(watch, runner, say)
-
-
-def _meant_store(options: Options) -> Store | None:
-    root = state_folder(options.state)
-    stores = [Store(folder) for folder in sorted(root.glob("*/")) if folder.name != "dry-runs"]
-    latest = {store: watches[0] for store in stores if (watches := store.earlier(most=1))}
-    if options.target:
-        name = _shown(options.target) if options.is_url else options.target
-        latest = {store: watch for store, watch in latest.items() if _is_named(store, watch, options.target, name)}
-    running = {store: watch for store, watch in latest.items() if watch.is_running}
-    if not options.target and len(running) != 1:
-        names = {watch.record.header.guard for watch in latest.values()} | set(_guards_in(options.file))
-        if len(latest) > 1 or len(names) > 1:
-            raise InputError(f"Say which guard to roll back: {', '.join(sorted(names))}.")
-    if options.target and len(latest) > 1:
-        # One guard has watched several sites, and the environment says which is meant.
-        return next((store for store in latest if _is_aimed_at(store, options)), None)
-    return next(iter(running or latest), None)
-
-
-def _shown(url: str) -> str:
-    try:
-        return parse_url(url).text.partition("?")[0]
-    except ValueError:
-        return url
-
-
-def _is_named(store: Store, watch: Earlier, target: str, name: str) -> bool:
-    remembered = recall(store.folder)
-    return watch.record.header.guard == name or bool(remembered and remembered.target == target)
-
-
-def _is_aimed_at(store: Store, options: Options) -> bool:
-    remembered = recall(store.folder)
-    with suppress(InputError):
-        return make_plan(laid_over(remembered, options) if remembered else options).key == store.folder.name
-    return False
-
-
-def _guards_in(file: Path | None) -> list[str]:
-    return list(load_manifest(file or DEFAULT_MANIFEST).guards) if file or DEFAULT_MANIFEST.exists() else []
-
-
-def _only_guard(file: Path | None) -> str:
-    if not (guards := _guards_in(file)):
-        raise InputError("Say which guard to roll back: give its URL and --rollback, or the --state of its watch.")
-    return guards[0]
 
 
 def _history(plan: Plan, say: Say) -> History | None:

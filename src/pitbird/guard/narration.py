@@ -44,9 +44,9 @@ def describe(event: Event, header: Started) -> str | None:
             blocks = [block for block in event.counts.values() if block.requests]
             return _BASELINES[event.origin] + (f": {_failed(blocks)}." if blocks else ".")
         case events.Missed():
-            return f"The guard was away for {_spell(event.seconds)}, which does not count as watched."
+            return f"The guard was away for {spell(event.seconds)}, which does not count as watched."
         case events.Arrived():
-            return f"The release {event.release} has arrived, and is watched for {_spell(header.duration_s)}."
+            return f"The release {event.release} has arrived, and is watched for {spell(header.duration_s)}."
         case events.Live():
             return f"The live release is {event.release}."
         case events.Crossed():
@@ -107,14 +107,12 @@ def _so_far(state: State) -> str:
         counts = [_failed([each for _, each in totals])]
     else:
         counts = [about(state, trail, _failed([each])) for trail, each in totals]
-    lead, seconds = str(state.phase).capitalize(), _spell(round(state.observed_s))
+    lead, seconds = str(state.phase).capitalize(), spell(round(state.observed_s))
     if state.phase == "watch" and state.awaits_release:
         lead = "Still waiting for the new release"
         if old := sum(sample.old for trail, _ in totals for sample in trail.samples):
-            counts = [
-                f"{old:,} answers named the old one",
-                *(counts if any(each.requests for _, each in totals) else ()),
-            ]
+            has_counts = any(each.requests for _, each in totals)
+            counts = [f"{old:,} answers named the old one", *(counts if has_counts else ())]
     return f"{lead}, {seconds}: {'; '.join(counts)}."
 
 
@@ -124,18 +122,18 @@ def _failed(blocks: Collection[Block]) -> str:
 
 def _phase(event: events.Phase, header: Started) -> str:
     if event.phase == "baseline":
-        return f"Measuring the baseline for {_spell(header.baseline_s)}."
+        return f"Measuring the baseline for {spell(header.baseline_s)}."
     if event.phase == "deploy":
         return "Deploying."
     limit = format_rate(header.policy.rollback_above)
     if event.awaits_release:
         return f"Waiting for the new release, and watching for errors above {limit} meanwhile."
-    return f"Watching for {_spell(header.duration_s)}, with a limit of {limit}."
+    return f"Watching for {spell(header.duration_s)}, with a limit of {limit}."
 
 
 def _of(feed: str, header: Started) -> str:
     return f" for {feed}" if len(header.feeds) > 1 else ""
 
 
-def _spell(seconds: float) -> str:
-    return format_duration(round(seconds, 1))
+def spell(seconds: float) -> str:
+    return format_duration(round(max(seconds, 0), 1))

@@ -128,11 +128,11 @@ def with_way_back(plan: Plan, ids: Ids, history: History, earlier: list[Earlier]
     elif deploys and served and not plan.adapter.reads_live:
         target = Release(served, served)
     else:
-        source = next((each for each in tries if each.ids.target), promoted)
-        target = source and (source.release if source is promoted else source.ids.target)
+        tried = next((each for each in tries if each.ids.target), None)
+        target = tried.ids.target if tried else promoted.release if promoted else None
         if plan.adapter.needs_target:
             target = target and history.find(target.content)
-        elif target and source and source.is_remote and not lineage.is_plain(target.id):
+        elif target and (source := tried or promoted) and source.is_remote and not lineage.is_plain(target.id):
             target = None
     is_first = plan.adapter.reads_live and live is None and target is None
     if deploys:

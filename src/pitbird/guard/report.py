@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from pitbird.guard import record as events
 from pitbird.guard.judge import Block
-from pitbird.guard.narration import HEADLINES, describe, sentence
+from pitbird.guard.narration import HEADLINES, describe, sentence, spell
 from pitbird.guard.record import Outcome, Record, spell_time
 from pitbird.guard.store import Watch
 from pitbird.reports import markdown
@@ -130,16 +130,16 @@ def _zero(record: Record) -> float:
 def _facts(record: Record) -> Iterator[Fact]:
     header, finished = record.header, record.finished
     if finished and finished.decided_after_s is not None:
-        yield Fact("Decided after", _spell(finished.decided_after_s), f"of a watch of {_spell(header.duration_s)}")
+        yield Fact("Decided after", spell(finished.decided_after_s), f"of a watch of {spell(header.duration_s)}")
     yield Fact(
         "Rollback limit", format_rate(header.policy.rollback_above), f"pages above {format_rate(header.page_above)}"
     )
     crossed, acting = record.first(events.Crossed), record.first(events.Acting)
     if crossed and acting:
-        yield Fact("Crossing to action", _spell(acting.at - crossed.at), f"deadline {_spell(header.deadline_s)}")
+        yield Fact("Crossing to action", spell(acting.at - crossed.at), f"deadline {spell(header.deadline_s)}")
     acted, verified = record.last(events.Acted), record.last(events.Verified)
     if acted and verified and verified.recovered:
-        yield Fact("Recovered after", _spell(verified.at - acted.at), f"within {_spell(header.verify_s)}")
+        yield Fact("Recovered after", spell(verified.at - acted.at), f"within {spell(header.verify_s)}")
     yield Fact("Pages", str(len(record.all(events.Paged))), ", ".join(header.channels) or "no channel")
 
 
@@ -171,7 +171,7 @@ def timeline_of(record: Record) -> Iterator[tuple[str, str, str]]:
     for event in record.events:
         if text := describe(event, record.header):
             seconds = round(event.at - zero, 1)
-            yield "−" * (seconds < 0) + _spell(abs(seconds)), event.by, text
+            yield "−" * (seconds < 0) + spell(abs(seconds)), event.by, text
 
 
 def _error_plot(header: events.Started, pools: _Pools, markers: list[Marker]) -> Markup:
@@ -230,7 +230,3 @@ def _markers(record: Record) -> Iterator[Marker]:
 
 def _share(block: Block | _Counts) -> str:
     return f"{block.errors:,.0f} ({format_rate(block.errors / block.requests)})" if block.requests else "no data"
-
-
-def _spell(seconds: float) -> str:
-    return format_duration(round(max(seconds, 0), 1))

@@ -128,10 +128,7 @@ class Runner:
         if not reason and self._liaison.acts_alone and self._by == "guard":
             # Another runner may have the lease by now, and may have acted while this one waited for the server.
             reason = await self.actions.replacement()
-        if reason:
-            self.actions.forgo(reason)
-        else:
-            await self.actions.roll_back()
+        await self.actions.roll_back(reason)
 
     def _must_stop(self) -> bool:
         return bool(self.signal) and not (self._command and self._watch.known.phase == "rollback")
