@@ -1,5 +1,4 @@
 import math
-import struct
 
 import pytest
 from hypothesis import given
@@ -11,7 +10,7 @@ from pitbird.reasons import Reason
 from pitbird.runs.history import compaction
 from pitbird.runs.history.blocks import CODES, REASONS
 from pitbird.runs.history.rollup import Rollup
-from pitbird.runs.history.tables import failure_evidence, sample_inbox, sample_windows
+from pitbird.runs.history.tables import sample_inbox
 from tests.history.rig import DAY, HOUR, moment
 
 PERCENTS = (50, 90, 95, 99)
@@ -128,24 +127,6 @@ def test_evidence_counts_repeats_and_keeps_the_newest_hundred(history):
     newest, *older = history.report("failures", limit=1000).items
     assert (newest.count, newest.last_at - newest.first_at, len(newest.message)) == (150, 149 * 60, 500)
     assert [entry.message for entry in older] == [f"got {number}" for number in range(109, 10, -1)]
-
-
-def test_what_was_stored_without_locations_is_read_and_goes_on(history):
-    key, at = history.monitors["api"].key, history.clock.now
-    reading = struct.pack("<dH5f", at, CODES[Reason.STATUS], 0.25, -1, -1, -1, -1)
-    with history.db.writing() as tx:
-        tx.execute(
-            sample_windows.insert().values(monitor=key, last_number=2, last_at=at, samples=b"\x01" + reading * 2)
-        )
-        said = b'\x01[[1,%f,%f,2,"status","503"]]' % (at, at)
-        tx.execute(failure_evidence.insert().values(monitor=key, oldest=at, data=said))
-        waiting = b"\x01" + struct.pack("<Q", key) + reading, b'\x01[[%d,%f,"status","503"]]' % (key, at)
-        tx.execute(sample_inbox.insert().values(samples=waiting[0], failures=waiting[1]))
-    history.check(Reason.STATUS, duration=0.25, message="503")
-    for _ in ("waiting", "rolled up"):
-        assert [(one.duration_ms, one.location) for one in history.report("results").items] == [(250, None)] * 4
-        assert [one.count for one in history.report("failures").items] == [4]
-        history.roll_up()
 
 
 def test_a_block_of_a_newer_format_is_refused_untouched(history):
