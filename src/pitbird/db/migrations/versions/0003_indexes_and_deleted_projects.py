@@ -1,4 +1,4 @@
-"""Indexes for large projects"""
+"""Indexes and deleted projects"""
 
 import sqlalchemy as sa
 from alembic import op
