@@ -15,7 +15,6 @@ FORM = "<form action=/done><label>Name <input name=name></label><button>Go</butt
 STEPS = [{"fill": {"label": "Name", "value": "Ada"}}, {"click": {"role": "button", "name": "Go"}}]
 SHADOW = """<script>customElements.define('x-row', class extends HTMLElement { constructor() {
 super(); this.attachShadow({mode: 'open'}).innerHTML = '<p>Order</p><button>Open</button>' } })</script>"""
-FETCHES = "<script>for (let n = 0; n < {}; n++) {{ document.cookie = `c${{n}}=1`; fetch('/done?' + n) }}</script>"
 
 
 def cases(folder: Path, scale: int) -> Iterator[Case]:
@@ -29,13 +28,12 @@ def cases(folder: Path, scale: int) -> Iterator[Case]:
         def write(monitors: dict) -> None:
             (folder / "pitbird.yaml").write_text(json.dumps({"name": "logins", "monitors": monitors}))
 
-        rows, depth, frames, fetches, steps = (count * scale for count in (500, 40, 4, 50, 19))
+        rows, depth, frames, steps = (count * scale for count in (500, 40, 4, 19))
+        table = f"<table>{'<tr><td>Order<td><button>Edit' * rows}</table>"
+        large = table + "<div>Tea <b>pot</b>" * depth + "</div>" * depth + "<x-row></x-row>" * rows + SHADOW
         pages = {
-            "A flow on a long table": (f"{rows:,} rows", f"<table>{'<tr><td>Order<td><button>Edit' * rows}</table>"),
-            "A flow on a deep page": (f"{depth} levels", "<div>Tea <b>pot</b>" * depth + "</div>" * depth),
-            "A flow among shadow roots": (f"{rows:,} roots", "<x-row></x-row>" * rows + SHADOW),
+            "A flow on a large page": (f"{rows:,} rows and shadow roots, {depth} levels", large),
             "A flow among frames": (f"{frames} frames", "<iframe src=/done></iframe>" * frames),
-            "A flow among requests and cookies": (f"{fetches} of each", FETCHES.format(fetches)),
         }
         for feature, (size, page) in pages.items():
             write({"it": flow(page)})
@@ -66,5 +64,3 @@ def cases(folder: Path, scale: int) -> Iterator[Case]:
             accepting = request(server, lambda: api.post("/api/canary-plans/app0/baseline", json={"others_too": True}))
             yield Case("Accept a change for all", "API", size, accepting, rounds=1)
             yield Case("A page of plans", "API", size, request(server, lambda: api.get("/api/canary-plans?limit=30")))
-        accepting = command(folder, "baseline", "app0", "--others-too", env=env)
-        yield Case("Accept a change for all", "`baseline`", size, accepting, rounds=1)
