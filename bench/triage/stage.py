@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from bench.triage_company import NETWORK, Company
+from bench.triage.company import NETWORK, Company
 from tests.support.command import PITBIRD, run_pitbird
 from tests.support.server import Api
 

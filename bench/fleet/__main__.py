@@ -16,9 +16,9 @@ from pathlib import Path
 import psycopg
 
 from bench.checks import serve
-from bench.fleet_agents import FAILING, FLAPPING, HEALTHY
-from bench.fleet_meters import Meter, Window
-from bench.fleet_report import EVERY_S, Load, misses, show, show_sizing
+from bench.fleet.agents import FAILING, FLAPPING, HEALTHY
+from bench.fleet.meters import Meter, Window
+from bench.fleet.report import EVERY_S, Load, misses, show, show_sizing
 from bench.process import PITBIRD, run
 from pitbird.monitors.state import SLACK_S
 from tests.support.cluster import Cluster
@@ -58,7 +58,7 @@ def agents(api: Api, url: str, count: int) -> Iterator[dict[str, int]]:
     for number in range(count):
         api.ok("POST", "/api/locations", {"id": f"site-{number}"})
         tokens.append(api.ok("POST", f"/api/locations/site-{number}/tokens")["token"])
-    with subprocess.Popen([sys.executable, "-m", "bench.fleet_agents", url], stdin=subprocess.PIPE, text=True) as child:
+    with subprocess.Popen([sys.executable, "-m", "bench.fleet.agents", url], stdin=subprocess.PIPE, text=True) as child:
         try:
             child.stdin.write("\n".join(tokens))
             child.stdin.close()

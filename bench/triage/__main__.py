@@ -16,14 +16,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench import triage_cases, triage_faults, triage_held_out_cases, triage_held_out_faults
-from bench.triage_cases import Case
-from bench.triage_company import NETWORK
-from bench.triage_stage import Stage, StagingError
+from bench.triage import cases as tuned_cases
+from bench.triage import faults, held_out_cases, held_out_faults
+from bench.triage.cases import Case
+from bench.triage.company import NETWORK
+from bench.triage.stage import Stage, StagingError
 from tests.support.server import LOOPBACK, Server
 
 READING_THE_PAGE_S = 15
-FAULTS = triage_faults.FAULTS | triage_held_out_faults.FAULTS
+FAULTS = faults.FAULTS | held_out_faults.FAULTS
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def choose_cases() -> list[Case]:
     parser.add_argument("--tuned", action="store_true")
     parser.add_argument("names", nargs="*", metavar="CASE")
     options = parser.parse_args()
-    cases = {case.name: case for case in (triage_cases if options.tuned else triage_held_out_cases).CASES}
+    cases = {case.name: case for case in (tuned_cases if options.tuned else held_out_cases).CASES}
     if unknown := set(options.names) - set(cases):
         parser.error(f"No such case: {', '.join(sorted(unknown))}. There are: {', '.join(cases)}")
     return [case for name, case in cases.items() if name in (options.names or cases)]

@@ -3,7 +3,7 @@
 A truth is never changed to fit an answer. Once triage is changed for one of these, they are no longer held out.
 """
 
-from bench.triage_cases import Case
+from bench.triage.cases import Case
 
 CASES = (
     Case(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import httpx
 import psycopg
 
-from bench.fleet_agents import FAILING, HEALTHY
+from bench.fleet.agents import FAILING, HEALTHY
 from bench.process import children, cpu_seconds, megabytes, of_each, own_megabytes
 from bench.repeating import repeating
 from pitbird.monitors.timetable import next_slot, phase_of

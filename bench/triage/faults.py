@@ -1,11 +1,11 @@
-"""How each incident of `triage_cases` comes about. Each function opens its stage, and then breaks something."""
+"""How each incident of `cases` comes about. Each function opens its stage, and then breaks something."""
 
 import itertools
 import time
 from datetime import UTC, datetime, timedelta
 
-from bench.triage_company import SIGN_IN, TOOLS
-from bench.triage_stage import Stage, StagingError
+from bench.triage.company import SIGN_IN, TOOLS
+from bench.triage.stage import Stage, StagingError
 from tests.support.site import tls_context
 
 QUIET_S = 25  # Long enough for every monitor but the database's to pass twice after a harmless change.

@@ -1,12 +1,12 @@
-"""How each incident of `triage_held_out_cases` comes about."""
+"""How each incident of `held_out_cases` comes about."""
 
 import shlex
 import time
 from datetime import UTC, datetime, timedelta
 
-from bench.triage_company import TOOLS
-from bench.triage_faults import QUIET_S, flap_the_wiki
-from bench.triage_stage import Stage
+from bench.triage.company import TOOLS
+from bench.triage.faults import QUIET_S, flap_the_wiki
+from bench.triage.stage import Stage
 from tests.support.site import Handler, tls_context
 
 ROLLED_BACK = 1  # The guard's exit code.

@@ -3,7 +3,7 @@
 from statistics import median, quantiles
 from typing import NamedTuple
 
-from bench.fleet_meters import NATS, POSTGRES, Window
+from bench.fleet.meters import NATS, POSTGRES, Window
 from pitbird.monitors.kind import MONITOR
 from pitbird.monitors.state import SLACK_S
 

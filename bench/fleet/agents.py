@@ -1,6 +1,6 @@
 """Simulated agents, all in one process: the real agent's polling, syncing, timetable and outbox, with made-up checks.
 
-`python -m bench.fleet_agents URL` reads a token from each line of its input.
+`python -m bench.fleet.agents URL` reads a token from each line of its input.
 """
 
 import asyncio
