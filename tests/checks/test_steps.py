@@ -73,6 +73,18 @@ async def test_the_time_that_reading_an_answer_takes_is_not_the_targets(site, mo
     assert result.status == "up"
 
 
+@pytest.mark.parametrize("kind", ["steps", "http"])
+@pytest.mark.parametrize(
+    ("limit", "reason"),
+    [({"degraded_after": "100ms"}, "slow"), ({"expect": {"duration": {"lt": "100ms"}}}, "assertion")],
+)
+async def test_a_stall_while_an_answer_is_judged_does_not_excuse_a_slow_target(site, monkeypatch, kind, limit, reason):
+    monkeypatch.setattr("pitbird.checks.http.judge_response", lambda *given: time.sleep(1))
+    url = site.route("/", lambda request: (time.sleep(0.8), request.reply()))
+    result = await run_check({kind: [{"http": url}] if kind == "steps" else url} | limit)
+    assert result.reason == reason
+
+
 async def test_saving_too_much_in_all_is_unknown(site):
     step = {"http": site.serve("/", json.dumps("x" * 1_000_001)), "save": {"a": "$"}}
     result = await run_check({"steps": [step, step]})

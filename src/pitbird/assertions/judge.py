@@ -21,7 +21,7 @@ from pitbird.assertions.matchers import (
 from pitbird.assertions.paths import cut_body, json_of, select
 from pitbird.egress.certificates import Certificate
 from pitbird.egress.messages import Response
-from pitbird.egress.stalls import stalled_within
+from pitbird.egress.stalls import Span, stalled_during
 from pitbird.egress.urls import parse_url
 from pitbird.fields import Bare
 from pitbird.masking import Masker
@@ -93,11 +93,11 @@ def expects_its_own_end(expect: Expect) -> bool:
 
 
 def judge_measures(
-    expect: Expect, seconds: float, started: float, certificates: Sequence[Certificate], masker: Masker
+    expect: Expect, seconds: float, timed: Sequence[Span], certificates: Sequence[Certificate], masker: Masker
 ) -> None:
-    """`started` is a `monotonic` time."""
+    """`timed` is when the `seconds` were measured."""
     if expect.duration and (unmet := NUMBER.first_unmet(expect.duration, seconds)):
-        held_up = stalled_within(time.monotonic() - started)
+        held_up = stalled_during(timed)
         if not NUMBER.first_unmet(expect.duration, seconds - held_up):
             raise Failure(
                 Reason.LATE, f"duration: not known, as pitbird itself was held up for {format_duration(held_up)}"

@@ -11,7 +11,7 @@ from pitbird.checks.context import Context, Prepared
 from pitbird.checks.result import Result
 from pitbird.checks.types import DEFAULT_TIMEOUT, TYPES, Check, Limits
 from pitbird.egress.open_files import allow_open_files
-from pitbird.egress.stalls import stalled_within
+from pitbird.egress.stalls import stalled_during
 from pitbird.errors import InputError
 from pitbird.reasons import Failure, Reason, Status
 from pitbird.references import References, names_in
@@ -73,9 +73,10 @@ def _inverted(result: Result) -> Result:
 
 
 def _judge_measures(check: Prepared[Any], result: Result, seconds: float, started: float, context: Context) -> None:
+    timed = result.timed or [(started, time.monotonic())]
     if check.expect.duration or check.expect.cert_days:
         try:
-            judge_measures(check.expect, seconds, started, result.certificates, context.references.masker)
+            judge_measures(check.expect, seconds, timed, result.certificates, context.references.masker)
         except Failure as failure:
             result.reason, result.message = failure.reason, failure.message
     if result.reason is not Reason.OK:
@@ -85,7 +86,7 @@ def _judge_measures(check: Prepared[Any], result: Result, seconds: float, starte
             result.reason, result.message = Reason.CERT_EXPIRING, warning
             return
     limit = check.degraded_after
-    if limit and seconds > limit and seconds - stalled_within(time.monotonic() - started) > limit:
+    if limit and seconds > limit and seconds - stalled_during(timed) > limit:
         result.reason, result.message = (
             Reason.SLOW,
             f"took {format_duration(seconds)}, more than {format_duration(limit)}",

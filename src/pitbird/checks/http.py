@@ -187,9 +187,9 @@ def call_for(written: Http, references: References, *, keep_body: bool) -> Call:
 async def probe(check: Prepared[Call], context: Context) -> Result:
     (url, request), started = check.spec, monotonic()
     response = await context.http.fetch(url, request, check.timeout)
-    duration = monotonic() - started - response.waited
+    asked, answered = started + response.waited, monotonic()
     result = await result_of(url, response, check.expect, context.references.masker)
-    result.duration = duration
+    result.duration, result.timed = answered - asked, [(asked, answered)]
     return result
 
 

@@ -1,10 +1,12 @@
 """One execution of a check."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pitbird.egress.certificates import Certificate
 from pitbird.egress.messages import Response, Timings
+from pitbird.egress.stalls import Span
 from pitbird.reasons import Reason, Status
 
 Facts = tuple[float, int, float, int, bool]
@@ -25,6 +27,8 @@ class Result:
     """What this type of check adds to the JSON, already masked."""
     kept_facts: Facts | None = None
     """For a result that has lost its response."""
+    timed: Sequence[Span] = ()
+    """When `duration` was measured, if not all through the run. A stall at another time has not added to it."""
 
     def drop_response(self) -> None:
         self.kept_facts, self.response = self.facts(), None

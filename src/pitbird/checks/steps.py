@@ -17,6 +17,7 @@ from pitbird.checks.http import HttpOrUrl
 from pitbird.checks.result import Result
 from pitbird.egress.http import Cookies
 from pitbird.egress.messages import Response, Timings
+from pitbird.egress.stalls import Span
 from pitbird.errors import InputError
 from pitbird.fields import Bare, Model, Text, short_for
 from pitbird.reasons import Failure, Reason, Status
@@ -91,7 +92,7 @@ async def probe(check: Prepared[Steps], context: Context) -> Result:
             whole.reason, whole.message = result.reason, f"{label}: {visitor.masker.mask(result.message)}"
         if result.status in (Status.DOWN, Status.UNKNOWN):
             break
-    whole.duration = monotonic() - started - visitor.waited
+    whole.duration, whole.timed = monotonic() - started - visitor.waited, visitor.timed
     if whole.details:  # The last step may have saved a part of its own URL.
         whole.details["final_url"] = visitor.masker.mask(whole.details["final_url"])
     return whole
@@ -109,18 +110,21 @@ class _Visitor:
         self.masker = self._references.masker
         self.waited = 0.0
         """Seconds that are not the target's: spent on getting tokens, and on reading answers."""
+        self.timed: list[Span] = []
+        """The rest of each step that had an answer."""
 
     async def take(self, step: Step) -> Result:
-        expect, started = self._references.fill(step.expect), self._clock()
+        began, expect, started = monotonic(), self._references.fill(step.expect), self._clock()
         sources = {name: self._references.fill(source) for name, source in (step.save or {}).items()}
         reads_body = expect.body or expect.json_values or any(not source.header for source in sources.values())
         url, request = http.call_for(step.http, self._references, keep_body=bool(reads_body))
         response = await self._http.fetch(url, request, self._timeout, self._cookies, self._started + self.waited)
         seconds, answered = self._clock() - started - response.waited, monotonic()
+        self.timed.append((began + response.waited, answered))
         result = await http.result_of(url, response, expect, self.masker)
         if result.status in (Status.UP, Status.DEGRADED):
             try:
-                judge_measures(expect, seconds, started, response.certificates, self.masker)
+                judge_measures(expect, seconds, self.timed[-1:], response.certificates, self.masker)
                 if sources and len(response.body) >= http.LARGE_BODY:
                     await asyncio.get_running_loop().run_in_executor(http.JUDGE, self._save, sources, response)
                 else:

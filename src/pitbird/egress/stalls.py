@@ -2,11 +2,15 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Iterable
 from time import monotonic
+
+Span = tuple[float, float]
+"""From one `monotonic` time to a later one."""
 
 _TICK_S = 0.025
 
-_stalls: deque[tuple[float, float]] = deque(maxlen=4096)
+_stalls: deque[Span] = deque(maxlen=4096)
 _meters: set["StallMeter"] = set()
 
 
@@ -32,9 +36,15 @@ class StallMeter:
 def stalled_within(seconds: float) -> float:
     """How much of the last `seconds` this process was held up."""
     now = monotonic()
+    return stalled_during([(now - seconds, now)])
+
+
+def stalled_during(spans: Iterable[Span]) -> float:
+    """How much of these spans, which do not overlap, this process was held up."""
+    now, total = monotonic(), 0.0
     unnoticed = [(meter.last_tick, now) for meter in _meters if now - meter.last_tick > 2 * _TICK_S]
-    total, counted_to = 0.0, now - seconds
-    for start, end in sorted(stall for stall in (*_stalls, *unnoticed) if stall[1] > counted_to):
-        total += max(0.0, end - max(start, counted_to))
-        counted_to = max(counted_to, end)
+    for counted_to, until in spans:
+        for start, end in sorted(stall for stall in (*_stalls, *unnoticed) if stall[1] > counted_to):
+            total += max(0.0, min(end, until) - max(start, counted_to))
+            counted_to = max(counted_to, end)
     return total
