@@ -10,6 +10,9 @@ class Status(StrEnum):
     UNKNOWN = "unknown"
 
 
+PASSING = (Status.UP, Status.DEGRADED)
+
+
 class Reason(StrEnum):
     status: Status
     meaning: str

@@ -105,3 +105,7 @@ def joined(names: Sequence[str], most: int = 4) -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def unprintables_as_spaces(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -4,7 +4,7 @@ from pitbird.checks.flow.verdict import FlowResult
 from pitbird.checks.result import Result
 from pitbird.fleet.protocol import LONGEST_DURATION_S, Asked, Assignment, Details, RunReport, Seen
 from pitbird.monitors.results import observation_of
-from pitbird.reasons import Status
+from pitbird.reasons import PASSING
 from pitbird.runs.checking import storable
 
 
@@ -23,7 +23,7 @@ def run_of(
     instance: str, assignment: Assignment, seen: Seen, result: Result, asked: Asked | None, is_retry: bool
 ) -> RunReport:
     details = result.details or {}
-    has_passed = result.status in (Status.UP, Status.DEGRADED)
+    has_passed = result.status in PASSING
     return RunReport(
         instance=instance,
         run=asked.run if asked else None,

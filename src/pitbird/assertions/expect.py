@@ -29,7 +29,7 @@ def _operands(expectation: Expectation, *names: str) -> list[tuple[str, Any]]:
     ]
 
 
-def _status_list(given: Any) -> Any:
+def _list_as_one_of(given: Any) -> Any:
     if isinstance(given, list) and not any(isinstance(item, dict) for item in given):
         return {"one_of": given}
     return given
@@ -105,7 +105,7 @@ _HeaderName = Annotated[str, accepted_by(lambda name: header(name, ""))]
 class Expect(Model):
     """What must hold of the answer. Each value is a bare one, which means equals, or matchers."""
 
-    status: Annotated[Expectation, BeforeValidator(_status_list), AfterValidator(_check_status)] | None = None
+    status: Annotated[Expectation, BeforeValidator(_list_as_one_of), AfterValidator(_check_status)] | None = None
     """A code, a class such as `2xx`, a list of those, or matchers. `2xx` if absent."""
     body: TextExpectation | None = None
     """The body as text."""
@@ -117,7 +117,7 @@ class Expect(Model):
     """By RFC 9535 path. Matchers must hold on every node that the path selects."""
     final_url: Annotated[TextExpectation, AfterValidator(_check_urls)] | None = None
     """The URL at which redirects ended."""
-    http_version: Annotated[Expectation, BeforeValidator(_status_list), _among("1", "1.1", "2")] | None = None
+    http_version: Annotated[Expectation, BeforeValidator(_list_as_one_of), _among("1", "1.1", "2")] | None = None
     """Of the last answer: 1, 1.1 or 2, or a list of those."""
     duration: Annotated[Expectation, BeforeValidator(_in_seconds)] | None = None
     """The time that the check took, as in `{lt: 500ms}`."""
@@ -125,7 +125,7 @@ class Expect(Model):
     """Days until the first certificate ends, as in `{gt: 30}`."""
     answers: Expectation | None = None
     """The records of a DNS answer."""
-    rcode: Annotated[Expectation, BeforeValidator(_status_list), _among(*_RCODES.split())] | None = None
+    rcode: Annotated[Expectation, BeforeValidator(_list_as_one_of), _among(*_RCODES.split())] | None = None
     """A DNS response code such as NXDOMAIN, or a list of those. With it, an answer may be empty."""
     records: dict[_Section, Annotated[Expectation, AfterValidator(_check_records)]] | None = None
     """By section of a DNS reply, its records as a zone file has them, with tabs between the first five fields."""

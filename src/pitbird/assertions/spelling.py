@@ -33,7 +33,7 @@ def spell_words(expectation: Expectation) -> Any:
     return _short(spell_text(expectation), "one_of")
 
 
-def spell_headers(expectations: dict[str, Expectation]) -> dict[str, Any]:
+def spell_texts_by_name(expectations: dict[str, Expectation]) -> dict[str, Any]:
     return {name: spell_text(expectation) for name, expectation in expectations.items()}
 
 

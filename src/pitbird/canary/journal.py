@@ -7,7 +7,7 @@ from pitbird.canary.summary import Run
 from pitbird.canary.verdict import Verdict
 from pitbird.reports import markdown
 from pitbird.rollback.git import Checkout
-from pitbird.units import counted
+from pitbird.units import counted, unprintables_as_spaces
 from pitbird.workspace import append, local_folder, user_folder
 
 _OUTCOMES = {Verdict.HEALTHY: "PASS", Verdict.DEGRADED: "WARN", Verdict.BROKEN: "FAIL", Verdict.INCONCLUSIVE: "ABORTED"}
@@ -65,7 +65,7 @@ def _next_time(run: Run) -> str:
 
 
 def _line(*fields: str | None) -> str:
-    cleaned = ("".join(letter if letter.isprintable() else " " for letter in field or "") for field in fields)
+    cleaned = (unprintables_as_spaces(field or "") for field in fields)
     return "\t".join(field.strip() or "-" for field in cleaned) + "\n"
 
 

@@ -77,7 +77,8 @@ async def probe(check: Prepared[Dns], context: Context) -> Result:
     _judge_reply(check.expect, reply, refusal, context.references.masker)
     subject, expected = TEXT_RECORDS if query.type == "TXT" else RECORDS, check.expect.answers
     if not records:
-        if not subject.first_unmet(expected, MISSING) if expected else check.expect.rcode:
+        may_be_empty = not subject.first_unmet(expected, MISSING) if expected else check.expect.rcode
+        if may_be_empty:
             return Result(Reason.OK, f"{absence}, as expected", timings, duration=timings.dns)
         return Result(Reason.DNS, absence, timings)
     if expected:

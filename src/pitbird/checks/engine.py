@@ -13,13 +13,11 @@ from pitbird.checks.types import DEFAULT_TIMEOUT, TYPES, Check, Limits
 from pitbird.egress.open_files import allow_open_files
 from pitbird.egress.stalls import stalled_during
 from pitbird.errors import InputError
-from pitbird.reasons import Failure, Reason, Status
+from pitbird.reasons import PASSING, Failure, Reason, Status
 from pitbird.references import References, names_in
 from pitbird.units import format_duration
 
 NO_DEFAULTS = Limits.model_construct()
-
-_WORKING = frozenset({Status.UP, Status.DEGRADED})
 
 # Checks that compete for our CPU would all look slow, so more are let in only while those running are just waiting.
 _STARTS_PER_TICK, _TICK_S = 32, 0.05
@@ -50,7 +48,7 @@ async def run(check: Prepared[Any], context: Context) -> Result:
         result = await check.probe(check, context)
         if result.duration is None:
             result.duration = time.monotonic() - started
-        if result.reason.status in _WORKING:
+        if result.reason.status in PASSING:
             _judge_measures(check, result, result.duration, started, context)
     except Failure as failure:
         result = Result(failure.reason, failure.message, duration=time.monotonic() - started)
@@ -66,7 +64,7 @@ def _inverted(result: Result) -> Result:
     """What is unknown stays so."""
     if result.status is Status.DOWN:
         result.reason, result.message = Reason.OK, f"fails, as expected: {result.message}"
-    elif result.status in _WORKING:
+    elif result.status in PASSING:
         result.reason, result.message = Reason.NOT_FAILING, f"expected to fail, but it passed: {result.message}"
     result.drop_response()  # A guard would take its 403 for a firewall's.
     return result

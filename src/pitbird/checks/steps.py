@@ -20,7 +20,7 @@ from pitbird.egress.messages import Response, Timings
 from pitbird.egress.stalls import Span
 from pitbird.errors import InputError
 from pitbird.fields import Bare, Model, Text, short_for
-from pitbird.reasons import Failure, Reason, Status
+from pitbird.reasons import PASSING, Failure, Reason, Status
 from pitbird.references import Name, names_in
 from pitbird.units import format_size
 
@@ -90,7 +90,7 @@ async def probe(check: Prepared[Steps], context: Context) -> Result:
         if result.status is not Status.UP:
             label = f"step {number} ({step.name})" if step.name else f"step {number}"
             whole.reason, whole.message = result.reason, f"{label}: {visitor.masker.mask(result.message)}"
-        if result.status in (Status.DOWN, Status.UNKNOWN):
+        if result.status not in PASSING:
             break
     whole.duration, whole.timed = monotonic() - started - visitor.waited, visitor.timed
     if whole.details:  # The last step may have saved a part of its own URL.
@@ -122,7 +122,7 @@ class _Visitor:
         seconds, answered = self._clock() - started - response.waited, monotonic()
         self.timed.append((began + response.waited, answered))
         result = await http.result_of(url, response, expect, self.masker)
-        if result.status in (Status.UP, Status.DEGRADED):
+        if result.status in PASSING:
             try:
                 judge_measures(expect, seconds, self.timed[-1:], response.certificates, self.masker)
                 if sources and len(response.body) >= http.LARGE_BODY:

@@ -12,10 +12,10 @@ from pitbird.accounts.names import parse_email, parse_name, parse_new_email, par
 from pitbird.accounts.organisations import DEFAULT_NAME, ensure_project
 from pitbird.accounts.roles import Role
 from pitbird.accounts.scope import OPERATOR
-from pitbird.cli.admin_keys import database_option
 from pitbird.cli.exits import Exit
-from pitbird.cli.options import DURATION, Parsed, data_option, json_option
+from pitbird.cli.options import DURATION, Parsed, json_option
 from pitbird.cli.output import notice, print_json, say
+from pitbird.cli.storage_options import data_option, database_option
 from pitbird.client.server import DEFAULT_URL
 from pitbird.errors import InputError, NotFoundError
 from pitbird.server.storage import has_database, open_database, require_database

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from pitbird.cli.admin_keys import database_option, key_file_option
 from pitbird.cli.exits import Exit
-from pitbird.cli.options import FILE, data_option, json_option
+from pitbird.cli.options import FILE, json_option
 from pitbird.cli.output import notice, print_json, say
+from pitbird.cli.storage_options import data_option, database_option, key_file_option
 from pitbird.errors import InputError
 from pitbird.server import backups
 from pitbird.server.storage import KEYS_FILE

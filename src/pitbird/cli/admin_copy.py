@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from pitbird.cli.admin_keys import database_option, key_file_option
 from pitbird.cli.exits import Exit
-from pitbird.cli.options import data_option, json_option
+from pitbird.cli.options import json_option
 from pitbird.cli.output import notice, print_json, say
+from pitbird.cli.storage_options import data_option, database_option, key_file_option
 from pitbird.errors import InputError
 from pitbird.server.storage import MOVED_FILE, exclusive_use, open_database, require_database, without_keys
 

@@ -5,25 +5,10 @@ from pathlib import Path
 import click
 
 from pitbird.cli.exits import Exit
-from pitbird.cli.options import FILE, data_option, json_option
+from pitbird.cli.options import json_option
 from pitbird.cli.output import print_json, say
-from pitbird.db.postgres.urls import take_url
+from pitbird.cli.storage_options import data_option, database_option, key_file_option
 from pitbird.errors import InputError
-
-key_file_option = click.option(
-    "--key-file",
-    type=FILE,
-    envvar="PITBIRD_KEY_FILE",
-    show_default="keys.json in the data folder",
-    help="The keys that seal stored secrets.",
-)
-database_option = click.option(
-    "--database",
-    metavar="URL",
-    envvar="PITBIRD_DATABASE",
-    callback=lambda _context, _option, given: take_url(given),
-    help="A postgresql:// URL, if the database is not the embedded one.",
-)
 
 
 @click.command("rotate-key")

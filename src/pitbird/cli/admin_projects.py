@@ -7,10 +7,10 @@ import click
 
 from pitbird.accounts.organisations import DEFAULT_NAME, project_named
 from pitbird.accounts.scope import OPERATOR
-from pitbird.cli.admin_keys import database_option
 from pitbird.cli.exits import Exit
-from pitbird.cli.options import data_option, json_option
+from pitbird.cli.options import json_option
 from pitbird.cli.output import print_json, say
+from pitbird.cli.storage_options import data_option, database_option
 from pitbird.server.storage import open_database, require_database
 
 

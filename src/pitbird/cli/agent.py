@@ -14,6 +14,7 @@ from pitbird.cli.options import FILE, FOLDER, Parsed
 from pitbird.cli.reference_targets import reference_target_option
 from pitbird.client.server import TOKEN_VARIABLE, server_at
 from pitbird.errors import NotSignedInError
+from pitbird.units import unprintables_as_spaces
 from pitbird.workspace import user_folder
 
 
@@ -22,7 +23,7 @@ class _OneLine(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         line = super().format(record)
-        return line if record.exc_info else "".join(each if each.isprintable() else " " for each in line)
+        return line if record.exc_info else unprintables_as_spaces(line)
 
 
 def _parse_range(text: str) -> IPv4Network | IPv6Network:

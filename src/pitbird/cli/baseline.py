@@ -18,7 +18,7 @@ from pitbird.drift.baselines import FILE_NAME, Baseline, load_baselines, save_ba
 from pitbird.drift.carrying import Traced, carried
 from pitbird.drift.trace import Trace
 from pitbird.errors import InputError
-from pitbird.reasons import Status
+from pitbird.reasons import PASSING
 from pitbird.schema.manifest import Manifest, load_manifest
 from pitbird.schema.selection import prepare_all, select, with_shared_steps
 from pitbird.schema.variables import local_references
@@ -90,4 +90,4 @@ def _carried_over(
 
 
 def _passing_trace(result: Result) -> Trace | None:
-    return result.trace if isinstance(result, FlowResult) and result.status in (Status.UP, Status.DEGRADED) else None
+    return result.trace if isinstance(result, FlowResult) and result.status in PASSING else None

@@ -10,6 +10,7 @@ import click
 from pitbird.cli.exits import Exit
 from pitbird.cli.options import Parsed, file_option, json_option
 from pitbird.cli.output import notice, print_json, say
+from pitbird.units import counted
 
 _COLOURS = {"warned": "yellow", "missed": "red", "unknown": "magenta"}
 
@@ -98,8 +99,7 @@ def _in_one_line(suggestion: dict[str, Any]) -> str:
 
 
 def _recall(score: dict[str, Any]) -> str:
-    faults = "1 fault" if score["faults"] == 1 else f"{score['faults']} faults"
-    parts = [f"{score['caught']} of {faults} caught ({score['recall']:.0%})"]
+    parts = [f"{score['caught']} of {counted(score['faults'], 'fault')} caught ({score['recall']:.0%})"]
     if score["warned"]:
         parts.append(f"{score['warned']} only warned of")
     if score["caught_with_suggestions"] != score["caught"]:

@@ -7,7 +7,8 @@ from typing import Any
 import click
 from filelock import Timeout
 
-from pitbird.cli.drill_status import ledger_option, merged_seeds, show_merged
+from pitbird.cli.drill_merged import merged_seeds, show_merged
+from pitbird.cli.drill_status import ledger_option
 from pitbird.cli.exits import Exit, exit_for
 from pitbird.cli.options import json_option
 from pitbird.cli.output import notice, print_json, say

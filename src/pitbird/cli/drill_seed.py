@@ -5,16 +5,16 @@ import random
 import signal
 import sys
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from pitbird.cli.drill_close import revealed, summary
-from pitbird.cli.drill_status import ledger_option, merged_seeds, show_merged
+from pitbird.cli.drill_merged import merged_seeds, show_merged
+from pitbird.cli.drill_status import ledger_option
 from pitbird.cli.exits import Exit, by_signal, most_urgent
-from pitbird.cli.options import DURATION, Parsed, json_option
+from pitbird.cli.options import DURATION, Parsed, json_option, together
 from pitbird.cli.output import notice, print_json, say
 from pitbird.cli.remote.asking import confirm
 from pitbird.drills import ledger, opening, patches
@@ -31,7 +31,7 @@ from pitbird.signals import ending_signals
 
 _DRILLS_PER_CONTROL = 4
 _PATCH = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
-_OPTIONS = [
+_seeding_options = together(
     click.option("--author", "authors", multiple=True, help="Only changes by this name, address or login. Repeatable."),
     click.option("--pr", type=click.IntRange(1), help="Use this merged PR."),
     click.option("--commit", help="Use this merged commit."),
@@ -49,13 +49,7 @@ _OPTIONS = [
     ledger_option,
     click.option("--force", is_flag=True, help="Push and open the PR without asking."),
     json_option,
-]
-
-
-def _seeding_options(function: Callable[..., Exit]) -> Callable[..., Exit]:
-    for option in reversed(_OPTIONS):
-        function = option(function)
-    return function
+)
 
 
 @click.command()

@@ -2,19 +2,16 @@
 
 import os
 import re
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-from pitbird.cli.options import DURATION, Parsed
+from pitbird.cli.options import DURATION, Parsed, together
 from pitbird.egress.urls import parse_url
 from pitbird.errors import InputError
 from pitbird.extras import require_extra
 from pitbird.installation.settings import parse_provider_url
 from pitbird.llm.access import PROVIDERS, ModelAccess
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 _CREDENTIALS = ("api_key", "aws_access_key_id", "aws_secret_access_key", "aws_session_token")
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -41,12 +38,12 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "Tokens that each project may use in a day.",
     },
 }
-
-
-def model_options(command: Command) -> Command:
-    for name, settings in reversed(_OPTIONS.items()):
-        command = click.option(name, envvar=f"PITBIRD_{name[2:].upper().replace('-', '_')}", **settings)(command)
-    return command
+model_options = together(
+    *(
+        click.option(name, envvar=f"PITBIRD_{name[2:].upper().replace('-', '_')}", **settings)
+        for name, settings in _OPTIONS.items()
+    )
+)
 
 
 def take_model_access(options: dict[str, Any]) -> ModelAccess | None:

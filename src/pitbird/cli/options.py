@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from pitbird import units
-from pitbird.workspace import user_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Parsed(click.ParamType[Any]):
@@ -24,6 +25,15 @@ class Parsed(click.ParamType[Any]):
             self.fail(str(error), param, ctx)
 
 
+def together(*options: Callable[[Function], Function]) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
 DURATION = Parsed("duration", units.parse_duration)
 RATE = Parsed("rate", units.parse_rate)
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -32,11 +42,3 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else, to standard output.")
 file_option = click.option("-f", "--file", type=FILE, default="pitbird.yaml", show_default=True, help="The manifest.")
 strict_option = click.option("--strict", is_flag=True, help="Exit 1 for degraded too.")
-data_option = click.option(
-    "--data",
-    type=FOLDER,
-    envvar="PITBIRD_DATA",
-    default=lambda: user_folder("server"),
-    show_default="`server` in the user's state folder",
-    help="The server's data folder.",
-)

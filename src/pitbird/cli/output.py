@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 import click
 
-from pitbird.reports.printing import printable as printable
+from pitbird.reports.printing import printable
 
 
 def write(stream: TextIO, text: str) -> None:

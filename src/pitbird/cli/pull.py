@@ -13,7 +13,7 @@ from pitbird.cli.options import FILE, json_option
 from pitbird.cli.output import notice, print_json, say
 from pitbird.cli.remote.asking import confirm
 from pitbird.client.connection import path
-from pitbird.drift.baselines import FILE_NAME, FORMAT, Baseline, load_baselines
+from pitbird.drift.baselines import FILE_NAME, Baseline, as_file, load_baselines
 from pitbird.errors import InputError
 from pitbird.schema.guard_credentials import commands_in
 from pitbird.schema.manifest import load_manifest
@@ -74,10 +74,7 @@ def _baselines_file(folder: Path, pulled: dict[str, Any]) -> dict[Path, str]:
     local = load_baselines(folder)
     theirs = {key: Baseline.model_validate(one) for key, one in pulled.items()}
     merged = local | {key: one for key, one in theirs.items() if key not in local or one.version >= local[key].version}
-    if merged == local:
-        return {}
-    flows = {key: merged[key].model_dump(mode="json", exclude_none=True) for key in sorted(merged)}
-    return {folder / FILE_NAME: json.dumps({"version": FORMAT, "flows": flows}, indent=2, ensure_ascii=False) + "\n"}
+    return {} if merged == local else {folder / FILE_NAME: as_file(merged)}
 
 
 def _write(texts: dict[Path, str], force: bool) -> None:

@@ -18,6 +18,7 @@ from pitbird.recorder.draft import Draft, draft_of
 from pitbird.recorder.insertion import new_manifest
 from pitbird.recorder.recording import Recording
 from pitbird.recorder.saving import ids_in, require_writable, save, words_in
+from pitbird.units import counted
 
 _READY = (
     "Recording. Click through the flow, stay on the page that shows it worked, then close the window or press Ctrl-C."
@@ -77,7 +78,7 @@ def _save(draft: Draft, file: Path, under: str, as_json: bool) -> None:
         print_json(facts | {"has_outcome": draft.has_outcome, "warnings": warnings, "next": commands})
         return
     steps = len(draft.monitor["flow"]["steps"])
-    say(f"Wrote {draft.id}, with {steps} step{'s' * (steps != 1)}, to {saved.path}.")
+    say(f"Wrote {draft.id}, with {counted(steps, 'step')}, to {saved.path}.")
     for warning in warnings:
         say(warning, "yellow")
     if origins := draft.monitor["flow"].get("origins"):

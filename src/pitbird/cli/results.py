@@ -7,9 +7,10 @@ from collections.abc import Sequence
 import click
 
 from pitbird.cli.exits import Exit, most_urgent
-from pitbird.cli.output import printable, write
+from pitbird.cli.output import write
 from pitbird.reasons import Status
 from pitbird.reports.junit import Row, drift_lines, is_failure, script_lines
+from pitbird.reports.printing import printable
 
 _COLOURS = {Status.UP: "green", Status.DEGRADED: "yellow", Status.DOWN: "red", Status.UNKNOWN: "magenta"}
 _WIDEST_ID, _MOST_SCRIPT_LINES = 40, 40

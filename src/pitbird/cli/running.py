@@ -1,7 +1,6 @@
 """Runs a manifest's checks, for `check` and `baseline`."""
 
 from collections import Counter
-from collections.abc import Callable
 from typing import Any
 
 import click
@@ -11,17 +10,16 @@ from pitbird.checks.baselines import baselines_for
 from pitbird.checks.context import Prepared, open_context
 from pitbird.checks.engine import run_all
 from pitbird.checks.result import Result
+from pitbird.cli.options import together
 from pitbird.reasons import Status
 from pitbird.references import References
 
 _WORST_FIRST = (Status.DOWN, Status.UNKNOWN, Status.DEGRADED, Status.UP)
 
-_headed = click.option("--headed", is_flag=True, help="Show the browser while flows and scripts run.")
-_retry = click.option("--retry-rejected", is_flag=True, help="Forget which passwords were rejected, and try again.")
-
-
-def browser_options(command: Callable[..., int]) -> Callable[..., int]:
-    return _headed(_retry(command))
+browser_options = together(
+    click.option("--headed", is_flag=True, help="Show the browser while flows and scripts run."),
+    click.option("--retry-rejected", is_flag=True, help="Forget which passwords were rejected, and try again."),
+)
 
 
 def run_checks(

@@ -10,12 +10,12 @@ from typing import Any
 import click
 import uvloop
 
-from pitbird.cli.admin_keys import database_option, key_file_option
 from pitbird.cli.exits import Exit
 from pitbird.cli.model_options import model_options, take_model_access
-from pitbird.cli.options import DURATION, Parsed, data_option
+from pitbird.cli.options import DURATION, Parsed
 from pitbird.cli.output import notice
 from pitbird.cli.reference_targets import reference_target_option
+from pitbird.cli.storage_options import data_option, database_option, key_file_option
 from pitbird.db.postgres.urls import shown
 from pitbird.egress.urls import host_and_port, parse_url
 from pitbird.errors import InputError

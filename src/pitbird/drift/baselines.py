@@ -63,6 +63,10 @@ def save_baselines(folder: Path, traces: Mapping[str, Trace]) -> dict[str, Basel
         flows = load_baselines(folder)
         for flow_id, trace in traces.items():
             flows[flow_id] = Baseline(version=flows[flow_id].version + 1 if flow_id in flows else 1, trace=trace)
-        content = _File(version=FORMAT, flows=dict(sorted(flows.items())))
-        write_atomically(path, content.model_dump_json(indent=2, exclude_none=True) + "\n")
+        write_atomically(path, as_file(flows))
     return flows
+
+
+def as_file(flows: Mapping[str, Baseline]) -> str:
+    content = _File(version=FORMAT, flows=dict(sorted(flows.items())))
+    return content.model_dump_json(indent=2, exclude_none=True) + "\n"

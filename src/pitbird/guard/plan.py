@@ -30,6 +30,7 @@ from pitbird.schema.guards import Guard, Metrics
 from pitbird.schema.manifest import Manifest
 from pitbird.schema.selection import prepare_all, select
 from pitbird.schema.variables import local_references
+from pitbird.units import unprintables_as_spaces
 
 METRICS = "the metrics"
 """The feed's name, which no check's id can be."""
@@ -92,7 +93,7 @@ class Plan:
     def clean(self, text: str) -> str:
         """Makes somebody else's text fit for the record: masked, short, and on one line."""
         excerpt = self.references.masker.excerpt(text, _LONGEST_TEXT)
-        return "".join(character if character.isprintable() else " " for character in excerpt)
+        return unprintables_as_spaces(excerpt)
 
     def raise_problems(self) -> None:
         if self.problems:

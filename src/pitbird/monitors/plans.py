@@ -21,12 +21,12 @@ from pitbird.installation.settings import Settings
 from pitbird.monitors import baselines, running, store
 from pitbird.monitors.baselines import BaselineView
 from pitbird.monitors.kind import MONITOR
-from pitbird.monitors.running import PASSING
 from pitbird.monitors.views import MonitorFilters, MonitorStatus, MonitorView, describe
 from pitbird.projects import resources
 from pitbird.projects.kinds import Resource, ResourceView
 from pitbird.projects.supplies import Supplies
 from pitbird.projects.tags import TaggedFilters
+from pitbird.reasons import PASSING
 from pitbird.runs import checking
 from pitbird.runs import service as runs
 from pitbird.runs.service import RunFilters, RunRequest

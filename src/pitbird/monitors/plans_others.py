@@ -14,12 +14,11 @@ from pitbird.errors import InputError
 from pitbird.monitors import baselines, plans, store
 from pitbird.monitors.baselines import BaselineView
 from pitbird.monitors.plans import PlanFilters, Promotion
-from pitbird.monitors.running import PASSING
 from pitbird.projects import resources
 from pitbird.projects.kinds import Resource
 from pitbird.projects.supplies import Supplies
 from pitbird.projects.tables import resources as rows
-from pitbird.reasons import Reason
+from pitbird.reasons import PASSING, Reason
 from pitbird.runs import service as runs
 
 

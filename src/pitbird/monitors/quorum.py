@@ -19,7 +19,7 @@ from pitbird.monitors.state import (
     turned,
 )
 from pitbird.monitors.votes import Placement, Tally, needed, tally
-from pitbird.reasons import Reason, Status
+from pitbird.reasons import PASSING, Reason, Status
 
 _TO_RECONNECT_S, _LONGEST_WAIT_S = 60.0, 600.0
 _SHARED = Placement._fields[Placement._fields.index("fresh_until") :]
@@ -135,7 +135,7 @@ def _verdict(state: State, votes: Tally) -> str | None:
         # Those that are awaited could tip it. What was known stands for as long as some location bears it out.
         if state.verdict == Status.DOWN and down:
             return Status.DOWN
-        if not (state.verdict in (Status.UP, Status.DEGRADED) and working):
+        if not (state.verdict in PASSING and working):
             return None
     if is_down:
         return Status.DOWN

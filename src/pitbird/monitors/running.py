@@ -21,7 +21,7 @@ from pitbird.monitors.tables import placements
 from pitbird.projects import resources
 from pitbird.projects.kinds import Resource
 from pitbird.projects.supplies import Supplies
-from pitbird.reasons import Reason, Status
+from pitbird.reasons import PASSING, Reason, Status
 from pitbird.runs import checking
 from pitbird.runs import service as runs
 from pitbird.runs.ending import Entry
@@ -29,8 +29,6 @@ from pitbird.runs.handlers import Claim, Handler, NotWantedError, Report
 from pitbird.runs.service import RunRequest
 from pitbird.runs.views import SCHEDULED, RunView
 from pitbird.schema.monitors import Monitor
-
-PASSING = (Status.UP, Status.DEGRADED)
 
 _EDITED = "not compared: the flow was edited after its baseline, so promote a passing run"
 

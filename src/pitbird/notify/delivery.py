@@ -14,6 +14,7 @@ from pitbird.notify.channels import SENDERS, Channel
 from pitbird.notify.message import Notification
 from pitbird.reasons import Failure, Reason
 from pitbird.references import References
+from pitbird.units import unprintables_as_spaces
 
 PAUSES_S = (1.0, 3.0, 9.0)
 
@@ -47,7 +48,7 @@ async def attempt(channel: Channel, notification: Notification, route: Route) ->
     if result.error is None:
         return result
     error_text = references.masker.excerpt(result.error, _LONGEST_ERROR)
-    return replace(result, error="".join(char if char.isprintable() else " " for char in error_text))
+    return replace(result, error=unprintables_as_spaces(error_text))
 
 
 async def deliver(

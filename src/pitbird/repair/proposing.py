@@ -14,12 +14,11 @@ from pitbird.drift.baselines import Baseline
 from pitbird.errors import InputError, PitbirdError
 from pitbird.installation.parts import Installation
 from pitbird.monitors import baselines
-from pitbird.monitors.running import PASSING
 from pitbird.projects.binding import Authority, gaps_in
 from pitbird.projects.secrets import holding_of
 from pitbird.projects.stock import Stock, Use, as_references, prepared, stored_supplies
 from pitbird.projects.supplies import ReadyCheck, Supplies
-from pitbird.reasons import Reason
+from pitbird.reasons import PASSING, Reason
 from pitbird.repair import choosing, diagnosis, subjects
 from pitbird.repair.asking import task_for
 from pitbird.repair.choosing import Choice

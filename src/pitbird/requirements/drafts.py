@@ -14,6 +14,7 @@ from pitbird.db.views import View
 from pitbird.installation.parts import Installation
 from pitbird.llm.tasks import Task
 from pitbird.projects.tables import resources
+from pitbird.units import unprintables_as_spaces
 
 MOST_DRAFTS = 40
 
@@ -84,7 +85,7 @@ def _comparable(text: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    return " ".join("".join(char if char.isprintable() else " " for char in text).split())
+    return " ".join(unprintables_as_spaces(text).split())
 
 
 def _taken(tx: Tx, scope: Scope, names: list[str]) -> set[str]:

@@ -3,12 +3,14 @@
 HEAD is never presumed to be the release: a checkout is often ahead of, behind or beside what was deployed.
 """
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from pitbird.rollback.git import ask_git, project_folders, resolve
 from pitbird.rollback.values import SHA, UnreadableError, checked, read_json
+from pitbird.units import counted
 
 SHIP_FILE = "memory/last-ship.json"
 LIST_COMMITS = "git log --first-parent --oneline -10"
@@ -21,7 +23,8 @@ class Revert:
 
 
 def ship_file(folder: Path) -> Path | None:
-    return next((path for parent in project_folders(folder) if _is_file(path := parent / SHIP_FILE)), None)
+    # Path's own `is_file` raises for a folder that may not be read.
+    return next(filter(os.path.isfile, (parent / SHIP_FILE for parent in project_folders(folder))), None)
 
 
 def plan_revert(folder: Path, release: str | None) -> Revert:
@@ -32,13 +35,6 @@ def plan_revert(folder: Path, release: str | None) -> Revert:
         return Revert(_command(folder, sha, base, notes), tuple(notes))
     except UnreadableError as error:
         return Revert(None, (*notes, error.message))
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:
-        return False
 
 
 def _shipped(folder: Path, release: str | None, notes: list[str]) -> tuple[str, str | None]:
@@ -138,7 +134,7 @@ def _cautions(folder: Path, sha: str) -> list[str]:
         cautions.append(f"A later commit already reverts {sha[:7]}: check whether that one is deployed.")
     elif later := int(ask_git(folder, "rev-list", "--count", since) or 0):
         cautions.append(
-            f"This branch has {later} later commit{'s' * (later > 1)}, which the push would ship too. "
+            f"This branch has {counted(later, 'later commit')}, which the push would ship too. "
             f"Check that {sha[:7]} is what was deployed."
         )
     return cautions

@@ -156,7 +156,7 @@ _SHORT_FORMS: dict[type[Model], Callable[[_Data], Any]] = {
 _SPELLINGS: dict[tuple[type[Model], str], Callable[[Any], Any]] = {
     (Expect, "status"): spelling.spell_status,
     (Expect, "body"): spelling.spell_text,
-    (Expect, "headers"): spelling.spell_headers,
+    (Expect, "headers"): spelling.spell_texts_by_name,
     (Expect, "json_values"): spelling.spell_json,
     (Expect, "final_url"): spelling.spell_text,
     (Expect, "duration"): spelling.spell_durations,
@@ -164,7 +164,7 @@ _SPELLINGS: dict[tuple[type[Model], str], Callable[[Any], Any]] = {
     (Expect, "answers"): spelling.spell_text,
     (Expect, "http_version"): spelling.spell_words,
     (Expect, "rcode"): spelling.spell_words,
-    (Expect, "records"): spelling.spell_headers,
+    (Expect, "records"): spelling.spell_texts_by_name,
     (Turn, "expect"): spelling.spell_reply,
     (Http, "json_body"): as_json,
     (Http, "method"): lambda method: method if "${" in method else method.upper(),

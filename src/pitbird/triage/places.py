@@ -10,7 +10,7 @@ from pitbird.monitors.quorum_words import at_location
 from pitbird.monitors.tables import placements
 from pitbird.monitors.votes import Placement
 from pitbird.projects.kinds import Resource
-from pitbird.reasons import Reason, Status
+from pitbird.reasons import PASSING, Reason, Status
 from pitbird.runs.history.evidence import Entry
 from pitbird.schema.monitors import SERVER
 from pitbird.triage.facts import Failure, Watched
@@ -61,7 +61,5 @@ def _split(failure: Failure, own: list[Placement], said: Sequence[Entry]) -> tup
         failing = [one.name for one in own if any(each.startswith(at_location(one.name, "")) for each in messages)]
     else:
         failing = [one.name for one in own if one.last_reason and is_bad(one.last_reason)]
-    heard = (
-        one for one in own if (one.checked_at or 0) > failure.began and one.verdict in (Status.UP, Status.DEGRADED)
-    )
+    heard = (one for one in own if (one.checked_at or 0) > failure.began and one.verdict in PASSING)
     return failing, [one.name for one in heard if one.name not in failing]

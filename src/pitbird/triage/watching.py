@@ -15,7 +15,7 @@ from pitbird.monitors import store
 from pitbird.monitors.tables import monitor_states
 from pitbird.projects import resources
 from pitbird.projects.kinds import Resource, listed
-from pitbird.reasons import Reason, Status
+from pitbird.reasons import PASSING, Reason, Status
 from pitbird.runs.history import reading
 from pitbird.runs.history.tables import transitions
 from pitbird.triage.addresses import address_of
@@ -85,7 +85,7 @@ def _declared(
     found = {}
     for id, one in stored.items():
         _, check_type, reason, checked_at = states[one.key]
-        works = reason and Reason[reason.upper()].status in (Status.UP, Status.DEGRADED)
+        works = reason and Reason[reason.upper()].status in PASSING
         depends_on = tuple(listed(one.definition.get("depends_on")))
         found[id] = Watched(
             id,

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from pitbird.cli.output import is_interactive, printable
+from pitbird.cli.output import is_interactive
 from pitbird.errors import InputError
+from pitbird.reports.printing import printable
 from pitbird.units import format_size
 
 _LARGEST_INPUT, _LARGEST_UPLOAD = 2_000_000, 100_000_000

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import click
 
-from pitbird.cli.output import printable, say, write
+from pitbird.cli.output import say, write
+from pitbird.reports.printing import printable
 from pitbird.units import format_duration
 
 Item = dict[str, Any]

@@ -7,13 +7,14 @@ from pitbird.importers.account import Item
 from pitbird.importers.draft import Draft, Entry
 from pitbird.importers.kuma.tables import Row, Tables
 from pitbird.schema.tags import tag_id
+from pitbird.units import unprintables_as_spaces
 
 _LONGEST = 100
 
 
 def new_tag(draft: Draft, text: str, tiebreak: Any) -> Item:
     """Its id is one that a server takes."""
-    fitting = "".join(letter if letter.isprintable() else " " for letter in tag_id(text))
+    fitting = unprintables_as_spaces(tag_id(text))
     item = draft.item("tags", fitting[:_LONGEST].lstrip(" ."), str(tiebreak))
     item.source = text
     return item

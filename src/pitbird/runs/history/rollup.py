@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any
 
-from pitbird.reasons import Reason, Status
+from pitbird.reasons import PASSING, Reason
 from pitbird.runs.history.blocks import CODES, FORMAT, NO_PHASE, content
 
 HOUR, DAY = 3600, 86400
@@ -20,9 +20,7 @@ _HEADER = struct.Struct("<3Qd6fc")
 
 # The target gave a whole answer. How long it took to time out or to be refused is no latency.
 ANSWERED = frozenset(
-    code
-    for reason, code in CODES.items()
-    if reason.status in (Status.UP, Status.DEGRADED) or reason in (Reason.STATUS, Reason.ASSERTION)
+    code for reason, code in CODES.items() if reason.status in PASSING or reason in (Reason.STATUS, Reason.ASSERTION)
 )
 
 
