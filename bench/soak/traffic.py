@@ -12,7 +12,7 @@ from typing import Any
 import httpx
 
 from bench.repeating import repeating
-from bench.soak_targets import FLOWS, Targets
+from bench.soak.targets import FLOWS, Targets
 from tests.runs.flows import first_run, triggered
 from tests.support.server import Api, Server
 from tests.support.streams import listening

@@ -12,7 +12,7 @@ from itertools import count
 import httpx
 
 from bench.repeating import repeating
-from bench.soak_targets import flow, script
+from bench.soak.targets import flow, script
 from pitbird.db.vault import Vault
 from pitbird.projects.tables import purpose_of
 from tests.support.receivers import Hook

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from bench.kills_clients import Outages, Writers
+from bench.kills.clients import Outages, Writers
 from bench.process import adopt_orphans, name_of, of_each, orphans, trees
 from bench.repeating import repeating
 from pitbird.db.vault import Vault
@@ -34,7 +34,6 @@ class Killer:
         self.found: list[str] = []
         self.kills: Counter[str] = Counter()
         self.children_met: Counter[str] = Counter()
-        self.longest_start_s = 0.0
         self.longest_orphan = (0.0, "none")
         """Its seconds and its name."""
         self._folder, self._chance, self._servers = folder, random.Random(seed), []
@@ -76,7 +75,6 @@ class Killer:
                 began = time.monotonic()
                 server.await_answer()
                 start_s = time.monotonic() - began
-                self.longest_start_s = max(self.longest_start_s, start_s)
                 self._kill(server, min(LIVES_FOR_STARTS * start_s, LIVES_AT_MOST_S), "at work")
             self.look_for_losses(server, writers)
             server.launch()
@@ -148,8 +146,7 @@ def main() -> int:
             kill_run(killer, asked.kills)
     orphan_s, name = killer.longest_orphan
     print(f"A child outlived its server by {orphan_s:.1f} s at most ({name}).")
-    # A deploy's process notices once its modules are loaded, which takes as long as a start.
-    if orphan_s > CHILDREN_END_WITHIN_S + killer.longest_start_s:
+    if orphan_s > CHILDREN_END_WITHIN_S:
         killer.found.append("a child outlived its server for too long")
     print("\n".join(dict.fromkeys(killer.found)) or "The database opened every time, and nothing was lost.")
     return int(bool(killer.found))

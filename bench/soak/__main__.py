@@ -28,8 +28,8 @@ from bench.process import (
     trees,
 )
 from bench.repeating import repeating
-from bench.soak_targets import FLAPS_EVERY_S, FLOWS, SCRIPTS, TROUBLED, Targets, targets_in
-from bench.soak_traffic import Traffic
+from bench.soak.targets import FLAPS_EVERY_S, FLOWS, SCRIPTS, TROUBLED, Targets, targets_in
+from bench.soak.traffic import Traffic
 from tests.support.server import Api, Server
 
 PARTS, WARM_UP_PARTS, SAMPLE_EVERY_S = 6, 2, 2
