@@ -162,3 +162,7 @@ def test_doctor_starts_the_browser_or_says_how_to_get_one(pitbird):
     without = pitbird("doctor", "--json", "--strict", env={"PITBIRD_BROWSER": "/bin/false"})
     assert (without.code, browser(without)["ok"]) == (1, False)
     assert "apt install chromium" in browser(without)["detail"]
+
+
+def test_the_command_that_init_suggests_can_be_pasted(pitbird):
+    assert "pitbird check -f 'my checks.yaml'" in pitbird("init", "-f", "my checks.yaml").out

@@ -8,6 +8,7 @@ import pytest
 from rich.cells import cell_len
 
 from pitbird.alerts import service as alerting
+from pitbird.checks.types import TYPES
 from pitbird.cli.remote.tables import share
 from tests.alerts.rig import inside, trouble
 from tests.remote.terminal import on_a_terminal
@@ -56,6 +57,11 @@ def test_a_list_follows_pages_up_to_its_limit(owner, api):
     assert len({item["id"] for item in owner.ok("tags", "list")["items"]}) == 1100
     assert len(owner.ok("tags", "list", "--limit", 1001)["items"]) == 1001
     assert len(owner.ok("monitors", "list", "--tag", "t0-0", "--tag", "t1-0", "--status", "paused")["items"]) == 2
+
+
+def test_monitors_can_be_listed_by_each_type_of_check(owner):
+    for kind in TYPES:
+        assert owner.ok("monitors", "list", "--type", kind)["items"] == []
 
 
 def test_monitors_are_paused_and_resumed_by_tag_and_by_ids(owner, api):

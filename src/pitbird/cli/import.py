@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from pitbird.cli.exits import Exit
-from pitbird.cli.options import FILE, json_option
+from pitbird.cli.options import FILE, file_flag, json_option
 from pitbird.cli.output import notice, print_json, say
 from pitbird.cli.remote.asking import confirm
 from pitbird.egress.ranges import as_options
@@ -75,7 +75,7 @@ def command(
     for message in notices:
         notice(message, "yellow")
     if not (as_json or dry_run):
-        chosen = "" if output == Path("pitbird.yaml") else f" -f {output}"
+        chosen = file_flag(output)
         notice(f"Next: `pitbird check{chosen}`, then `pitbird deploy{chosen} --muted` to run beside the old system.")
     return Exit.OK
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from pitbird.cli.exits import Exit
-from pitbird.cli.options import file_option, json_option
+from pitbird.cli.options import file_flag, file_option, json_option
 from pitbird.cli.output import print_json, say
 from pitbird.egress.urls import parse_url
 from pitbird.errors import InputError
@@ -69,5 +69,5 @@ def command(url: str, file: Path, force: bool, as_json: bool) -> int:
     if as_json:
         print_json({"file": str(file)})
     else:
-        say(f"Wrote {file}. Edit it, then run: pitbird check" + ("" if file == Path("pitbird.yaml") else f" -f {file}"))
+        say(f"Wrote {file}. Edit it, then run: pitbird check{file_flag(file)}")
     return Exit.OK

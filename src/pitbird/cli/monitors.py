@@ -38,7 +38,7 @@ MONITOR = Noun(
     ),
     filters=(
         choice("--status", "up degraded down unknown paused maintenance"),
-        choice("--type", "http steps tcp dns tls ping flow heartbeat"),
+        choice("--type", "http steps tcp dns tls ping flow script heartbeat"),
         BY_TAG,
     ),
     fields=(

@@ -1,5 +1,6 @@
 """Options and value types that several commands share."""
 
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -42,3 +43,8 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else, to standard output.")
 file_option = click.option("-f", "--file", type=FILE, default="pitbird.yaml", show_default=True, help="The manifest.")
 strict_option = click.option("--strict", is_flag=True, help="Exit 1 for degraded too.")
+
+
+def file_flag(manifest: Path) -> str:
+    """For a command that a person is told to run on this manifest."""
+    return "" if manifest == Path("pitbird.yaml") else f" -f {shlex.quote(str(manifest))}"

@@ -2,14 +2,13 @@
 
 import asyncio
 import re
-import shlex
 import signal
 from pathlib import Path
 
 import click
 
 from pitbird.cli.exits import Exit, by_signal
-from pitbird.cli.options import file_option, json_option
+from pitbird.cli.options import file_flag, file_option, json_option
 from pitbird.cli.output import notice, print_json, say
 from pitbird.egress.urls import parse_url
 from pitbird.errors import CannotTellError, InputError
@@ -71,8 +70,7 @@ def _save(draft: Draft, file: Path, under: str, as_json: bool) -> None:
         message = f"Cannot write {file}, or beside it: {error.strerror}. This is the recording:\n\n{manifest}"
         raise CannotTellError(message, code="not_written") from None
     warnings = [f"{file} was left alone: {saved.refusal}."] * bool(saved.refusal) + draft.warnings
-    option = "" if saved.path == Path("pitbird.yaml") else f" -f {shlex.quote(str(saved.path))}"
-    commands = [f"pitbird {name} {draft.id}{option}" for name in ("check", "baseline")]
+    commands = [f"pitbird {name} {draft.id}{file_flag(saved.path)}" for name in ("check", "baseline")]
     if as_json:
         facts = {"file": str(saved.path), "id": draft.id, "monitor": draft.monitor, "variables": draft.variables}
         print_json(facts | {"has_outcome": draft.has_outcome, "warnings": warnings, "next": commands})
