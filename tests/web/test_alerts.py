@@ -4,7 +4,7 @@ from html import unescape
 from playwright.sync_api import expect
 
 from pitbird.alerts import service
-from pitbird.alerts.troubles import Policy
+from pitbird.alerts.troubles import Cause, Policy
 from tests.alerts.rig import inside, trouble
 from tests.support.server import eventually
 from tests.web.rig import serious_violations
@@ -30,6 +30,12 @@ def test_unresolved_alerts_come_first_across_pages_and_filters_narrow_the_list(s
     assert (names(api, state="resolved", limit=2), names(api, severity="warning")) == (list("FEB"), list("AB"))
     assert (names(api, monitor="e"), names(api, monitor="absent")) == (["E"], [])
     assert {api.get("/alerts", params={"after": after}).status_code for after in ("x", "rx")} == {422}
+
+
+def test_an_alert_of_every_cause_is_listed_and_has_a_page(server, api):
+    inside(server, api, service.report, [trouble(cause.value, cause) for cause in Cause])
+    assert sorted(names(api)) == sorted(cause.upper() for cause in Cause)
+    assert {api.get(alert["url"]).status_code for alert in api.items("/api/alerts")} == {200}
 
 
 def test_a_timeline_keeps_an_acknowledgement_that_getting_worse_has_undone(server, api):
