@@ -172,6 +172,11 @@ def test_a_test_shows_its_own_results_from_jobs_too_and_runs_are_filtered(api, r
     assert "smoke, which has been deleted" in text_of(read(f"/runs/{in_job}"))
 
 
+def test_a_search_among_services_keeps_the_chosen_health(api):
+    api.ok("POST", "/api/sre/services", {"id": "shop"})
+    assert '<input type="hidden" name="health" value="unknown">' in api.get("/services?health=unknown").text
+
+
 def test_the_form_says_when_a_schedule_runs_or_what_is_wrong_with_it():
     now = datetime(2027, 3, 27, 12, tzinfo=UTC).timestamp()
     assert "Sun 28 Mar 2027, 03:00 · Mon 29 Mar 2027, 02:30" in _next_runs(

@@ -1,6 +1,5 @@
 """The agent's calls to its server. It only ever connects outward."""
 
-from ipaddress import ip_address
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
@@ -12,7 +11,7 @@ from pitbird.client.refusals import error_of, not_pitbird
 from pitbird.client.wire import Answer
 from pitbird.egress.http import HttpClient
 from pitbird.egress.messages import Request
-from pitbird.egress.urls import parse_url
+from pitbird.egress.urls import is_this_machine, parse_url
 from pitbird.errors import InputError, NotFoundError, UnavailableError
 from pitbird.fleet.protocol import POLL_S, VERSION
 from pitbird.reasons import Failure, Reason
@@ -41,8 +40,7 @@ def is_lost_on_the_way(reason: Reason, message: str) -> bool:
 
 def require_https(url: str) -> None:
     origin = parse_url(url).origin
-    is_loopback = ip_address(origin.host).is_loopback if origin.is_address else origin.host == "localhost"
-    if origin.scheme != "https" and not is_loopback:
+    if origin.scheme != "https" and not is_this_machine(origin.host):
         raise InputError("An agent connects over HTTPS, unless its server is on this machine. Use an https:// URL.")
 
 

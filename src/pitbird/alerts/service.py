@@ -10,7 +10,7 @@ from pitbird.alerts import policy, store
 from pitbird.alerts.policy import Step
 from pitbird.alerts.tables import alerted_once, alerts
 from pitbird.alerts.troubles import Cause, Subject, SubjectKind, Trouble
-from pitbird.db.database import Tx, in_batches
+from pitbird.db.database import Tx
 from pitbird.db.tables import new_id
 from pitbird.notify.message import shortened
 
@@ -108,11 +108,9 @@ def _dismissals(tx: Tx, scope: Scope, kind: str, troubles: Sequence[Trouble]) ->
     query = query.where(
         alerts.c.subject_kind == kind, alerts.c.resolved_at > earliest, alerts.c.resolved_by.is_not(None)
     )
-    found = (tx.all(query.where(alerts.c.subject_id.in_(batch))) for batch in in_batches(list(ids)))
-    return {(subject, cause): at for rows in found for subject, cause, at in rows}
+    return {(subject, cause): at for subject, cause, at in tx.among(query, alerts.c.subject_id, ids)}
 
 
 def _spent(tx: Tx, scope: Scope, kind: str, ids: Collection[str]) -> set[tuple[str, str, str]]:
     query = scope.select(alerted_once).where(alerted_once.c.subject_kind == kind)
-    found = (tx.all(query.where(alerted_once.c.subject_id.in_(batch))) for batch in in_batches(list(ids)))
-    return {(row.subject_id, row.cause, row.once) for rows in found for row in rows}
+    return {(row.subject_id, row.cause, row.once) for row in tx.among(query, alerted_once.c.subject_id, ids)}

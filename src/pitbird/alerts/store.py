@@ -12,7 +12,7 @@ from pitbird.alerts.policy import Alert, State, Step
 from pitbird.alerts.tables import alerts, notices, queues
 from pitbird.alerts.troubles import Cause, Policy, Subject
 from pitbird.alerts.views import facts_of
-from pitbird.db.database import AnyRow, Tx, in_batches
+from pitbird.db.database import AnyRow, Tx
 from pitbird.projects.events import emit
 
 _PLAIN = [name for name in Alert.__slots__ if name != "subject"]
@@ -30,8 +30,7 @@ def alert_of(row: AnyRow) -> Alert:
 
 def unresolved(tx: Tx, scope: Scope, kind: str, ids: Collection[str]) -> list[Alert]:
     query = scope.select(alerts).where(alerts.c.subject_kind == kind, alerts.c.resolved_at.is_(None))
-    found = (tx.all(query.where(alerts.c.subject_id.in_(batch)).with_for_update()) for batch in in_batches(list(ids)))
-    return [alert_of(row) for rows in found for row in rows]
+    return [alert_of(row) for row in tx.among(query.with_for_update(), alerts.c.subject_id, ids)]
 
 
 def save(tx: Tx, scope: Scope, before: Iterable[Alert], steps: Sequence[Step]) -> None:

@@ -1,7 +1,5 @@
 """`pitbird login`"""
 
-import ipaddress
-
 import click
 
 from pitbird.cli.options import json_option
@@ -12,7 +10,7 @@ from pitbird.cli.whoami import described
 from pitbird.client import logins
 from pitbird.client.connection import Connection, path
 from pitbird.client.server import DEFAULT_URL, TOKEN_VARIABLE, URL_VARIABLE, server_at
-from pitbird.egress.urls import parse_url
+from pitbird.egress.urls import is_this_machine, parse_url
 from pitbird.errors import InputError, NotSignedInError
 
 
@@ -46,5 +44,4 @@ def command(address: str | None, url: str | None, as_json: bool) -> int:
 
 def _is_readable_on_the_way(url: str) -> bool:
     origin = parse_url(url).origin
-    is_here = ipaddress.ip_address(origin.host).is_loopback if origin.is_address else origin.host == "localhost"
-    return origin.scheme == "http" and not is_here
+    return origin.scheme == "http" and not is_this_machine(origin.host)

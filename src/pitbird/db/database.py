@@ -2,14 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from sqlalchemy import Connection, CursorResult, Executable, Row
+from sqlalchemy import ColumnElement, Connection, CursorResult, Executable, Row, Select
 
 from pitbird.db.sqlite import Sqlite
 from pitbird.db.stores import Rows, Store, in_batches
@@ -41,6 +41,10 @@ class Tx:
 
     def all(self, query: Executable) -> Sequence[AnyRow]:
         return self.connection.execute(query).all()
+
+    def among(self, query: Select[*tuple[Any, ...]], column: ColumnElement[Any], values: Iterable[Any]) -> list[AnyRow]:
+        """The rows whose column has one of the values, however many those are."""
+        return [row for batch in in_batches(list(values)) for row in self.all(query.where(column.in_(batch)))]
 
     def first(self, query: Executable) -> AnyRow | None:
         return self.connection.execute(query).first()

@@ -76,6 +76,11 @@ def is_address(host: str) -> bool:
     return True
 
 
+def is_this_machine(host: str) -> bool:
+    """Of a host as `parse_host` gives it. No name is looked up."""
+    return ipaddress.ip_address(host).is_loopback if is_address(host) else host == "localhost"
+
+
 def bracketed(host: str) -> str:
     return f"[{host}]" if ":" in host and host[0] != "[" else host
 

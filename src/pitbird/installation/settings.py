@@ -1,13 +1,13 @@
 """What the operator decides."""
 
 from dataclasses import dataclass, field
-from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from pitbird.egress.policy import AddressPolicy
-from pitbird.egress.urls import Url, host_and_port, parse_url
+from pitbird.egress.urls import Url, host_and_port, is_this_machine, parse_url
 from pitbird.installation.roles import ALL_ROLES, Role
 from pitbird.llm.access import ModelAccess
 
@@ -37,8 +37,7 @@ def parse_name_server(text: str) -> str:
 def parse_provider_url(text: str) -> str:
     """Whoever can change an OIDC provider's answers can sign in as anybody."""
     origin = parse_url(text).origin
-    is_local = ip_address(origin.host).is_loopback if origin.is_address else origin.host == "localhost"
-    if origin.scheme != "https" and not is_local:
+    if origin.scheme != "https" and not is_this_machine(origin.host):
         raise ValueError("expected an https:// URL; http:// is only for this machine")
     return text.strip()
 

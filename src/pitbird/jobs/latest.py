@@ -88,7 +88,7 @@ def is_current(tx: Tx, scope: Scope) -> ColumnElement[bool]:
 
 def _rows(tx: Tx, scope: Scope, keys: Sequence[int]) -> list[AnyRow]:
     query = scope.pick(test_states)
-    return [row for batch in in_batches(keys) for row in tx.all(query.where(test_states.c.test.in_(batch)))]
+    return tx.among(query, test_states.c.test, keys)
 
 
 def _states(tx: Tx, scope: Scope, keys: Sequence[int]) -> list[tuple[AnyRow, int]]:

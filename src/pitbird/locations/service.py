@@ -16,7 +16,6 @@ PREFIX = "pit_agent_"
 CHANGED = "locations"
 """The topic that is signalled when a location is added, or a silent one is heard again."""
 
-_LONGEST_VERSION = 40
 _BY_HASH = (
     select(*locations.c["key", "id", "project_id"], location_tokens.c.id.label("token"))
     .join(location_tokens)
@@ -44,7 +43,6 @@ def authenticate(tx: Tx, token: str) -> Agent:
 
 def heard_from(tx: Tx, agent: Agent, version: str) -> None:
     """Call it at most every 10 s for an agent. Silence is judged from it."""
-    version = "".join(filter(str.isprintable, version[:_LONGEST_VERSION]))
     this_one = locations.c.key == agent.location
     tx.execute(locations.update().where(this_one).values(heard_at=tx.now, version=version))
     tx.execute(location_tokens.update().filter_by(id=agent.scope.actor.id).values(last_used_at=tx.now))

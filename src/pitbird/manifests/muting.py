@@ -8,7 +8,7 @@ from pitbird.alerts.subjects import subject_of
 from pitbird.alerts.troubles import SubjectKind
 from pitbird.db.database import Tx
 from pitbird.manifests.shapes import ChangeView
-from pitbird.monitors import silence
+from pitbird.monitors import silence_alerts
 from pitbird.projects.events import ResourcesChanged, emit
 from pitbird.projects.kinds import Resource
 from pitbird.projects.steps import FieldChange, Step
@@ -36,5 +36,5 @@ def set_muted(tx: Tx, scope: Scope, name: str, muted: bool) -> int:
             emit(tx, scope, [ResourcesChanged(kind=kind, count=len(changed), ids=[one.id for one in changed[:100]])])
             count += len(changed)
     if count:
-        silence.revise(tx, scope)
+        silence_alerts.revise(tx, scope)
     return count

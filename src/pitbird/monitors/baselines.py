@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, func, select
 
 from pitbird.accounts import audit
 from pitbird.accounts.scope import Scope
-from pitbird.db.database import AnyRow, Tx, in_batches
+from pitbird.db.database import AnyRow, Tx
 from pitbird.db.paging import Page, PageRequest, fetch_page
 from pitbird.db.views import Moment, View
 from pitbird.drift.baselines import Baseline
@@ -52,8 +52,7 @@ def baseline_of(row: AnyRow) -> Baseline:
 def latest(tx: Tx, scope: Scope, keys: Sequence[int]) -> dict[int, AnyRow]:
     """By the monitor's key."""
     query = scope.select(baselines).where(_is_latest())
-    found = (tx.all(query.where(baselines.c.monitor.in_(batch))) for batch in in_batches(keys))
-    return {row.monitor: row for rows in found for row in rows}
+    return {row.monitor: row for row in tx.among(query, baselines.c.monitor, keys)}
 
 
 def of_run(tx: Tx, scope: Scope, plan: Resource, run_id: str) -> AnyRow | None:

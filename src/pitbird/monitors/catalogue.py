@@ -18,7 +18,7 @@ from pitbird.assertions.expect import NOTHING_MORE, Expect
 from pitbird.checks.context import Context, Prepared
 from pitbird.checks.result import Result
 from pitbird.checks.types import DEFAULT_TIMEOUT
-from pitbird.db.database import Tx, in_batches
+from pitbird.db.database import Tx
 from pitbird.errors import InputError
 from pitbird.fields import NO_FILES
 from pitbird.installation.parts import Installation
@@ -101,9 +101,8 @@ class Catalogue:
 
     def _prepare(self, tx: Tx, monitors: Sequence[int]) -> list[tuple[Resource, float, ReadyCheck]]:
         active = select(resources).where(resources.c.archived_at.is_(None))
-        rows = (row for batch in in_batches(monitors) for row in tx.all(active.where(resources.c.key.in_(batch))))
         made = []
-        for resource in map(Resource._make, rows):
+        for resource in map(Resource._make, tx.among(active, resources.c.key, monitors)):
             if (project := resource.project_id) not in self._supplies:
                 scope = system_scope(tx, project)
                 self._supplies[project] = project, scope.organisation_name, Supplies(tx, scope)

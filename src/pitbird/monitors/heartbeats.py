@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, select
 
 from pitbird.accounts.credentials import hashed
 from pitbird.accounts.scope import Scope
-from pitbird.db.database import Tx, in_batches
+from pitbird.db.database import Tx
 from pitbird.db.views import iso_time
 from pitbird.errors import NotFoundError
 from pitbird.installation.parts import Installation
@@ -57,8 +57,7 @@ def token_of(tx: Tx, wait: Wait) -> str:
 
 
 def load(tx: Tx, scope: Scope, keys: Iterable[int]) -> dict[int, Wait]:
-    query, batches = scope.select(heartbeats), in_batches(list(keys))
-    return {row[0]: Wait(*row) for batch in batches for row in tx.all(query.where(heartbeats.c.monitor.in_(batch)))}
+    return {row[0]: Wait(*row) for row in tx.among(scope.select(heartbeats), heartbeats.c.monitor, keys)}
 
 
 def save(tx: Tx, waits: Iterable[Wait]) -> None:

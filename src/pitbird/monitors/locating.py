@@ -15,7 +15,7 @@ from pitbird.errors import ConflictError
 from pitbird.locations import records
 from pitbird.locations.records import LocationChange, LocationRequest
 from pitbird.locations.tables import locations
-from pitbird.monitors import silence
+from pitbird.monitors import silence, silence_alerts
 from pitbird.monitors.tables import placements
 from pitbird.projects.tables import resources
 from pitbird.units import counted
@@ -62,7 +62,7 @@ def create(tx: Tx, scope: Scope, wanted: LocationRequest) -> LocationView:
 
 def update(tx: Tx, scope: Scope, location_id: str, wanted: LocationChange) -> LocationView:
     records.change(tx, scope, location_id, wanted)
-    silence.revise(tx, scope)
+    silence_alerts.revise(tx, scope)
     return get(tx, scope, location_id)
 
 

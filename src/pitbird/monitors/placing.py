@@ -19,6 +19,8 @@ from pitbird.schema.monitors import SERVER, Monitor
 UPDATE_ONE = placements.update().where(
     placements.c.monitor == bindparam("its_monitor"), placements.c.location == bindparam("its_location")
 )
+WITH_STATES = placements.join(states, states.c.monitor == placements.c.monitor)
+IS_WATCHED = ~states.c.paused & ~states.c.in_maintenance
 CHECKED_AT = case(
     (states.c.quorum.is_(None), states.c.checked_at), (placements.c.fresh_until > 0, placements.c.checked_at), else_=1.0
 )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pitbird.monitors.votes import Placement, Tally
 from pitbird.reasons import Reason, Status
+from pitbird.units import joined
 
 _MOST_NAMED, _MOST_QUOTED = 8, 3
 
@@ -37,10 +38,8 @@ def _sentence(verb: str, those: Sequence[Placement], votes: Tally, quoted: Seque
 
 
 def _names(placements: Sequence[Placement]) -> str:
-    names = sorted(one.name for one in placements)
-    if len(names) > _MOST_NAMED:
-        names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    """The count of the others takes the last place."""
+    return joined(sorted(one.name for one in placements), _MOST_NAMED - (len(placements) > _MOST_NAMED))
 
 
 def _causes(placements: Sequence[Placement]) -> str:

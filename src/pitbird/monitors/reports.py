@@ -10,7 +10,7 @@ from pydantic import Field
 
 from pitbird.accounts import audit
 from pitbird.accounts.scope import Scope
-from pitbird.db.database import Tx, in_batches
+from pitbird.db.database import Tx
 from pitbird.db.paging import PageRequest, fetch_page
 from pitbird.errors import InputError
 from pitbird.monitors import placing
@@ -147,7 +147,7 @@ def _fresh_until(tx: Tx, scope: Scope, keys: Sequence[int]) -> dict[int, float]:
     """Until when each monitor's last transition holds. A pause or maintenance needs no results to last."""
     states = monitor_states.c
     query = scope.pick(monitor_states, states.monitor, states.status, states.fresh_until)
-    rows = (row for batch in in_batches(keys) for row in tx.all(query.where(states.monitor.in_(batch))))
+    rows = tx.among(query, states.monitor, keys)
     return {key: tx.now if status in (PAUSED, MAINTENANCE) else until for key, status, until in rows}
 
 

@@ -1,37 +1,29 @@
 """Finds the locations that have fallen silent, and those that are back. Time counts only while agents can be heard."""
 
-import json
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
 from sqlalchemy import ColumnElement, select
 
-from pitbird.accounts.scope import Scope, system_scope
+from pitbird.accounts.scope import system_scope
 from pitbird.alerts import service as alerts
-from pitbird.alerts.troubles import Cause, Policy, Subject, Trouble
 from pitbird.db.database import AnyRow, Tx
-from pitbird.db.views import iso_time
 from pitbird.installation.parts import Installation
 from pitbird.locations import records
 from pitbird.locations.service import CHANGED
 from pitbird.locations.tables import locations
 from pitbird.monitors import placing, recording, store
+from pitbird.monitors.placing import IS_WATCHED, WITH_STATES
+from pitbird.monitors.silence_alerts import trouble_of
 from pitbird.monitors.state import NO_DATA, fresh_until, last_observation
 from pitbird.monitors.tables import listening, placements
 from pitbird.monitors.tables import monitor_states as states
-from pitbird.projects.tables import resources
 from pitbird.reasons import Status
 from pitbird.runs.reachability import reachability_of
-from pitbird.schema.monitors import Watch
-from pitbird.units import counted
 
 SILENT_AFTER_S = 90.0
 
 _EVERY_S, _WITHOUT_LOCATIONS_S, _A_BREAK_S = 2.0, 30.0, 10.0
-_OF_THE_POLICY = ("notify", "remind_every", "escalate")
-_WATCHED = placements.join(states, states.c.monitor == placements.c.monitor)
-_IS_WATCHED = ~states.c.paused & ~states.c.in_maintenance
-_IS_NEEDED = select(1).select_from(_WATCHED).where(placements.c.location == locations.c.key, _IS_WATCHED).exists()
+_IS_NEEDED = select(1).select_from(WITH_STATES).where(placements.c.location == locations.c.key, IS_WATCHED).exists()
 
 
 def has_locations(tx: Tx) -> bool:
@@ -79,7 +71,7 @@ def look(tx: Tx) -> None:
         if finding == "silent":
             tx.execute(this_one.values(silent_at=tx.now))
             _leave_out(tx, row.key)
-            alerts.report(tx, scope, [_trouble(tx, scope, row)])
+            alerts.report(tx, scope, [trouble_of(tx, scope, row)])
         elif finding == "back":
             tx.execute(this_one.values(silent_at=None))
             _take_back(tx, row.key, row.silent_at)
@@ -110,7 +102,7 @@ def _take_back(tx: Tx, location: int, silent_at: float) -> None:
     here, was_cut = placements.c.location == location, placements.c.fresh_until == silent_at
     tx.execute(placements.update().where(here, placements.c.awaited_until == silent_at).values(awaited_until=None))
     _review(tx, here, was_cut)
-    among_others = select(placements.c.monitor).select_from(_WATCHED).where(here, was_cut, may_hold)
+    among_others = select(placements.c.monitor).select_from(WITH_STATES).where(here, was_cut, may_hold)
     shared = store.load(tx, _keys(tx.all(among_others)))
     cut = (one for theirs in placing.load(tx, shared).values() for one in theirs if one.location == location)
     placing.save(tx, [one._replace(fresh_until=fresh_until(shared[one.monitor], last_observation(one))) for one in cut])
@@ -123,51 +115,6 @@ def _keys(rows: Iterable[AnyRow]) -> list[int]:
 def _review(tx: Tx, *of_placements: ColumnElement[bool]) -> None:
     concerned = states.c.monitor.in_(select(placements.c.monitor).where(*of_placements))
     tx.execute(states.update().where(concerned, states.c.quorum.is_not(None)).values(review_at=tx.now))
-
-
-def _trouble(tx: Tx, scope: Scope, location: AnyRow) -> Trouble:
-    rows = _monitors_at(tx, location)
-    alone, last = sum(not row.quorum for row in rows), location.heard_at
-    effects = [f"{counted(alone, 'monitor')} that no other location checks"] if alone else []
-    effects += [f"{counted(len(rows) - alone, 'monitor')} that other locations check too"] if len(rows) > alone else []
-    silence = f"has not been heard since {iso_time(last)}" if last else "has never connected"
-    message = f"The agent at {location.id} {silence}. Nothing is known from there of {' and '.join(effects)}."
-    subject = _subject(tx, scope, location, rows)
-    return Trouble(subject, Cause.SILENT, "error", Status.UNKNOWN, message, last or location.needed_since)
-
-
-def revise(tx: Tx, scope: Scope) -> None:
-    """Call it when the channels that a location would tell may have changed, so that its open alert follows."""
-    silent = tx.all(scope.select(locations).where(locations.c.silent_at.is_not(None)))
-    needed = ((location, rows) for location in silent if (rows := _monitors_at(tx, location)))
-    alerts.revise(tx, scope, "location", [_subject(tx, scope, *one) for one in needed])
-
-
-def _monitors_at(tx: Tx, location: AnyRow) -> Sequence[AnyRow]:
-    columns = (states.c.quorum, resources.c.muted, *(resources.c.definition[key] for key in _OF_THE_POLICY))
-    theirs = select(*columns).select_from(_WATCHED.join(resources, resources.c.key == states.c.monitor))
-    return tx.all(theirs.where(placements.c.location == location.key, _IS_WATCHED))
-
-
-def _subject(tx: Tx, scope: Scope, location: AnyRow, monitors: Iterable[AnyRow]) -> Subject:
-    """If all its monitors are muted, even its own channels are not told."""
-    written = {json.dumps(list(row[2:])) for row in monitors if not row.muted}
-    chosen = records.existing_channels(tx, scope, location.notify or ()) if written else []
-    policy = Policy(tuple(chosen)) if chosen else _joined(written)
-    return Subject("location", location.id, f"Location {location.id}", policy)
-
-
-def _joined(written: Iterable[str]) -> Policy:
-    """Whoever would have been told of an outage there is told that none can be seen, and as insistently."""
-    given: Iterable[dict[str, Any]] = (dict(zip(_OF_THE_POLICY, json.loads(one), strict=True)) for one in written)
-    watches = [Watch.model_validate({key: value for key, value in one.items() if value}) for one in given]
-    escalations = [watch.escalate for watch in watches if watch.escalate]
-    return Policy(
-        tuple(sorted({channel for watch in watches for channel in watch.notify})),
-        min((watch.remind_every for watch in watches if watch.remind_every), default=None),
-        min((one.after for one in escalations), default=None),
-        tuple(sorted({channel for one in escalations for channel in one.to})),
-    )
 
 
 async def keep_hearing(installation: Installation) -> None:

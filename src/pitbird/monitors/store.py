@@ -33,9 +33,7 @@ def load(tx: Tx, keys: Iterable[int]) -> dict[int, State]:
 
 
 def resources_of(tx: Tx, scope: Scope, keys: Iterable[int]) -> dict[int, Resource]:
-    query = scope.pick(resources)
-    batches = in_batches(list(keys))
-    return {row.key: Resource(*row) for batch in batches for row in tx.all(query.where(resources.c.key.in_(batch)))}
+    return {row.key: Resource(*row) for row in tx.among(scope.pick(resources), resources.c.key, keys)}
 
 
 def save(tx: Tx, scope: Scope, steps: Sequence[Step], new: Container[int] = ()) -> None:
@@ -87,8 +85,7 @@ def _tell(tx: Tx, scope: Scope, steps: Sequence[Step]) -> None:
         ],
     )
     named = scope.pick(resources, resources.c.key, resources.c.id)
-    batches = in_batches([state.monitor for state, _ in steps])
-    ids = {key: name for batch in batches for key, name in tx.all(named.where(resources.c.key.in_(batch)))}
+    ids = {row.key: row.id for row in tx.among(named, resources.c.key, (state.monitor for state, _ in steps))}
     changed = [
         MonitorChanged(monitor=ids[state.monitor], status=state.shown(tx.now), reason=_cause_of(state.status, state)[0])
         for state, _ in steps
@@ -105,5 +102,4 @@ def _wake_dependents(tx: Tx, scope: Scope, ids: Sequence[str]) -> None:
     """Those that were kept quiet would otherwise wait for their schedule, which may be a day away."""
     waiting = scope.select(links, links.c.source).join(monitor_states, monitor_states.c.monitor == links.c.source)
     waiting = waiting.where(links.c.kind == "monitor", monitor_states.c.is_down)
-    for batch in in_batches(ids):
-        ask_for_looks(tx, {key: tx.now for (key,) in tx.all(waiting.where(links.c.id.in_(batch)))})
+    ask_for_looks(tx, {key: tx.now for (key,) in tx.among(waiting, links.c.id, ids)})

@@ -7,7 +7,6 @@ from email.header import Header
 from email.mime.text import MIMEText
 from email.policy import compat32
 from email.utils import formataddr, formatdate, getaddresses
-from ipaddress import ip_address
 from time import monotonic
 from typing import Annotated, Literal, Self
 
@@ -16,7 +15,7 @@ from pydantic import AfterValidator, Field, model_validator
 from pitbird.egress.fields import Host
 from pitbird.egress.network import timeout_failure
 from pitbird.egress.streams import dial
-from pitbird.egress.urls import bracketed, is_address, parse_host
+from pitbird.egress.urls import host_and_port, is_this_machine, parse_host
 from pitbird.fields import Model, Pem, Port, Text, Texts, accepted_by, has_reference
 from pitbird.notify.attempts import DELIVERED, Attempt, Route
 from pitbird.notify.message import Notification, shortened
@@ -76,10 +75,9 @@ class Email(Model):
     def _login_is_safe(self) -> Self:
         if (self.username is None) != (self.password is None):
             raise ValueError("needs both username and password, or neither")
-        if self.password and self.tls == "none" and not has_reference(self.host):
-            host = parse_host(self.host)
-            if host != "localhost" and not (is_address(host) and ip_address(host).is_loopback):
-                raise ValueError("with `tls: none` the password would go to another machine in the clear")
+        is_in_the_clear = self.password and self.tls == "none" and not has_reference(self.host)
+        if is_in_the_clear and not is_this_machine(parse_host(self.host)):
+            raise ValueError("with `tls: none` the password would go to another machine in the clear")
         return self
 
 
@@ -90,7 +88,7 @@ def default_port(email: Email) -> int:
 async def send(email: Email, notification: Notification, route: Route) -> Attempt:
     route.references.masker.add(email.password or "")
     host, port, started = parse_host(email.host), int(email.port or default_port(email)), monotonic()
-    where, session, writer = f"{bracketed(host)}:{port}", None, None
+    where, session, writer = host_and_port(host, port), None, None
     addresses = await route.network.addresses(host, route.timeout)
     try:
         async with asyncio.timeout(started + route.timeout - monotonic()):
@@ -114,10 +112,10 @@ async def send(email: Email, notification: Notification, route: Route) -> Attemp
 
 
 def _peer_is_this_machine(writer: asyncio.StreamWriter) -> bool:
-    return ip_address(writer.get_extra_info("peername")[0]).is_loopback
+    return is_this_machine(writer.get_extra_info("peername")[0])
 
 
-async def _open(session: Session, email: Email, port: int, is_this_machine: bool) -> None:
+async def _open(session: Session, email: Email, port: int, is_local: bool) -> None:
     tls = email.tls or ("implicit" if port == _PORTS["implicit"] else None)
     if tls == "implicit":
         await session.secure(email.ca_file)
@@ -125,10 +123,10 @@ async def _open(session: Session, email: Email, port: int, is_this_machine: bool
     if tls in ("starttls", None):
         if "STARTTLS" in session.extensions:
             await session.start_tls(email.ca_file)
-        elif tls or not is_this_machine:
+        elif tls or not is_local:
             raise Failure(Reason.INVALID, "the mail server does not offer STARTTLS; `tls: none` sends in the clear")
     if email.username and email.password:
-        if tls == "none" and not is_this_machine:
+        if tls == "none" and not is_local:
             raise Failure(Reason.INVALID, "the password would go to another machine in the clear")
         await session.log_in(email.username, email.password)
 

@@ -18,7 +18,6 @@ from pitbird.projects import resources
 from pitbird.runs import service as runs
 from pitbird.runs.service import RunFilters
 from pitbird.runs.views import ACTIVE
-from pitbird.web import monitor_words
 from pitbird.web.gathering import unresolved_alerts
 from pitbird.web.visits import Viewer
 
@@ -43,7 +42,7 @@ async def canary_page(viewer: Viewer, id: str, wanted: Annotated[_Wanted, Query(
 
 
 def _listed(tx: Tx, scope: Scope, settings: Settings, filters: PlanFilters) -> dict[str, Any]:
-    return {"plans": resources.list_page(tx, scope, settings, PLAN, filters), "words": monitor_words}
+    return {"plans": resources.list_page(tx, scope, settings, PLAN, filters)}
 
 
 def _one(tx: Tx, scope: Scope, settings: Settings, plan_id: str, wanted: _Wanted) -> dict[str, Any]:
@@ -64,5 +63,4 @@ def _one(tx: Tx, scope: Scope, settings: Settings, plan_id: str, wanted: _Wanted
         "baselines": plans.list_baselines(tx, scope, plan.id, PageRequest(limit=_LISTED_BASELINES)),
         "alerts": unresolved_alerts(tx, scope, settings, plan.id),
         "score": score,
-        "words": monitor_words,
     }

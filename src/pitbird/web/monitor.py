@@ -22,7 +22,6 @@ from pitbird.runs.history.ranges import RangeQuery
 from pitbird.runs.history.rollup import DAY, HOUR
 from pitbird.runs.history.uptime import Totals, milliseconds
 from pitbird.runs.views import RunView
-from pitbird.web import monitor_words
 from pitbird.web.bars import SLOTS, bars_of
 from pitbird.web.gathering import unresolved_alerts, yaml_of
 from pitbird.web.latency_chart import PHASES, RANGES, Chart, Range
@@ -60,7 +59,6 @@ def _gather(
         "channels": listed(found.definition.get("notify")),
         "colours": overview.tag_colours(tx, scope),
         "yaml": yaml_of(MONITOR, found),
-        "words": monitor_words,
         **_history(tx, scope, found),
         **_latency(tx, scope, found.id, shown),
     }

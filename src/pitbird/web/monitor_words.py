@@ -5,6 +5,7 @@ from contextlib import suppress
 from ipaddress import ip_network
 from typing import Any, NamedTuple
 
+from pitbird.egress.urls import host_and_port
 from pitbird.monitors.quorum_words import at_location
 from pitbird.monitors.views import AtLocation, LastResult, MonitorView
 from pitbird.reasons import Status
@@ -61,9 +62,7 @@ def target_of(monitor: MonitorView) -> str:
     if not isinstance(spec, dict):
         return str(spec)
     place = str(spec.get("url") or spec.get("host") or spec["name"])
-    if "port" not in spec:
-        return place
-    return f"[{place}]:{spec['port']}" if ":" in place else f"{place}:{spec['port']}"
+    return host_and_port(place, spec["port"]) if "port" in spec else place
 
 
 def tags_of(monitor: MonitorView) -> list[str]:

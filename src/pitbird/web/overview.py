@@ -60,7 +60,6 @@ def _gather(tx: Tx, scope: Scope, settings: Settings, search: _Search) -> dict[s
         "colours": overview.tag_colours(tx, scope),
         "channels": channel_choices(tx, scope),
         "public_url": settings.public_url,
-        "words": monitor_words,
         "tag_id": tag_id,
     }
 

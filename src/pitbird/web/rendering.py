@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from pitbird import __version__, units
 from pitbird.db.views import iso_time
-from pitbird.web import formats
+from pitbird.web import formats, monitor_words
 
 STATIC = Path(__file__).parent / "static"
 
@@ -21,7 +21,7 @@ templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.globals["version"] = __version__
+templates.globals.update(version=__version__, words=monitor_words)
 templates.filters.update(
     iso=iso_time,
     utc=formats.utc,

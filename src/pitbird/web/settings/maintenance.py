@@ -1,9 +1,7 @@
 """Maintenance windows."""
 
 import re
-from datetime import datetime, timedelta
 from typing import Annotated, Any, NamedTuple
-from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
@@ -13,7 +11,7 @@ from pitbird.db.database import Tx
 from pitbird.installation.settings import Settings
 from pitbird.monitors.kind import MONITOR
 from pitbird.monitors.maintenance import MAINTENANCE
-from pitbird.monitors.windows import opening
+from pitbird.monitors.windows import next_span, opening
 from pitbird.projects import resources
 from pitbird.projects.kinds import Filters, Kind, ResourceView
 from pitbird.projects.tags import TAG
@@ -69,11 +67,8 @@ def _listed(tx: Tx, scope: Scope, settings: Settings) -> dict[str, Any]:
 
 def _row(one: ResourceView, now: float) -> Row:
     window = Maintenance.model_validate(one.definition)
-    is_open, until = opening(window, now)
-    if window.cron and until != NEVER:
-        # That is counted by the local clock, which may be changed before then.
-        until = (datetime.fromtimestamp(now, ZoneInfo(window.timezone)) + timedelta(seconds=until - now)).timestamp()
-    return Row(one, window, _weekly(window), is_open, round(until))
+    is_open, (start, end) = opening(window, now).is_open, next_span(window, now) or (NEVER, NEVER)
+    return Row(one, window, _weekly(window), is_open, round(end if is_open else start))
 
 
 def _weekly(window: Maintenance) -> Weekly | None:

@@ -1,6 +1,7 @@
 // Calls the API for the project that this page shows, whatever another tab has switched to since.
 export const project = document.body.dataset.project;
 export const ofProject = project ? { "Pitbird-Project": project } : {};
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export class Refusal extends Error {
   constructor({ message, code, problems = [] }) {

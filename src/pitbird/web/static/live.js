@@ -3,13 +3,12 @@
 //   id, data-live  marks a part, and lists how the types of its events start: "alert. monitor."
 //   data-every     seconds, for a part that also changes without an event
 //   id, data-later marks a link in a part. It stands for the element of that id on the page that it leads to, which is dear to make
-import { call, ofProject, project } from "./calls.js";
+import { call, ofProject, pause, project } from "./calls.js";
 import { isLeaving } from "./forms.js";
 import { showTimes } from "./times.js";
 
 const BETWEEN_READS_MS = 700, RECONNECT_MS = 2000, SILENCE_MS = 40000, LATER_HOLDS_MS = 10000;
 const parts = () => [...document.querySelectorAll("[data-live]")];
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const showOffline = (isOffline) => (document.getElementById("offline").hidden = !isOffline);
 const FOCUSABLE = "a, button, input, select, textarea, summary, [tabindex]";
 const identity = (element) => [element.tagName, element.id, element.href, element.form?.dataset.api, element.name, element.matches("[type=checkbox], button") && element.value].join();

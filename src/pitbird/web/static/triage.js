@@ -1,19 +1,19 @@
 // Shows the events of `ask` and `brief` as they come. Stopping, or leaving the page, ends the model's call.
 import { ofProject } from "./calls.js";
+import { element } from "./editor/elements.js";
 
 const SILENCE_MS = 30000;
 const form = document.getElementById("asking"), told = form.querySelector(".told"), stop = form.querySelector("[data-stop]");
-const made = (tag, properties) => Object.assign(document.createElement(tag), properties);
-const note = (textContent, className = "faint") => told.append(made("p", { textContent, className }));
+const note = (textContent, className = "faint") => told.append(element("p", { textContent, className }));
 
 let attempt;
 
 function show(event, numbers) {
   if (event.type === "claim") {
-    const line = made("p", { textContent: event.text });
+    const line = element("p", { textContent: event.text });
     for (const { id, text, link } of event.evidence) {
       if (!numbers.has(id)) numbers.set(id, numbers.size + 1);
-      line.append(made("a", { textContent: `[${numbers.get(id)}]`, href: link, title: text, ariaLabel: `Evidence ${numbers.get(id)}: ${text}` }));
+      line.append(element("a", { textContent: `[${numbers.get(id)}]`, href: link, title: text, ariaLabel: `Evidence ${numbers.get(id)}: ${text}` }));
     }
     told.append(line);
   } else if (event.type === "notice") note(event.text);

@@ -1,5 +1,6 @@
 // The form of a maintenance window. `data-when="ID A B"` marks what counts only while that choice is A or B.
 import { call, toast } from "./calls.js";
+import { element } from "./editor/elements.js";
 import "./zones.js";
 
 const part = (id) => document.getElementById(id);
@@ -17,11 +18,7 @@ function follow(event) {
   form.querySelector(".picker input").setCustomValidity(form.querySelector(".picker :checked") ? "" : "Choose a monitor or a tag, or cover all monitors.");
 }
 
-function choice(name, { id, name: shown }) {
-  const label = document.createElement("label");
-  label.append(Object.assign(document.createElement("input"), { type: "checkbox", name, value: id }), shown);
-  return label;
-}
+const choice = (name, { id, name: shown }) => element("label", {}, element("input", { type: "checkbox", name, value: id }), shown);
 
 // What is ticked stays, whatever is searched for.
 async function search(picker, field) {

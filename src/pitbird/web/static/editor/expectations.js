@@ -1,6 +1,6 @@
 // Expectations as rows: a subject, perhaps its name, a matcher and a value.
 import { box, element, group, labelled, located, rowList, select, textBox } from "./elements.js";
-import { asText, isMap, readList, readTyped, showList, showTyped, without } from "./values.js";
+import { asText, isMap, readList, readTyped, showList, showTyped, unlessEmpty, without } from "./values.js";
 
 const NUMERIC = ["lt", "le", "gt", "ge", "length"], PATTERNS = ["matches", "not_matches", "all_match"];
 const PRESENCE = ["exists", "optional"], CHOSEN_FROM_A_LIST = ["status", "rcode", "http_version"];
@@ -57,11 +57,7 @@ export function expectations({ subjects, hint }, slot, { matchers }) {
     return located(line, path);
   }
 
-  function write(rules) {
-    const all = { ...without(slot.get(), keys), ...written(rules, subjects) };
-    slot.set(Object.keys(all).length ? all : undefined);
-  }
-
+  const write = (rules) => slot.set(unlessEmpty({ ...without(slot.get(), keys), ...written(rules, subjects) }));
   const rows = rowList({ noun: "expectation", items: rulesIn(slot.get(), subjects), fresh: () => ruleFor(keys[0]), draw, write });
   return group(null, ...rows, hint && element("small", {}, hint));
 }

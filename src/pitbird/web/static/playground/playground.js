@@ -1,5 +1,5 @@
 // Each kind of check has a draft. Drafts live in this page alone, since one may spell out a password.
-import { call, confirmed, toast } from "../calls.js";
+import { call, confirmed, pause, toast } from "../calls.js";
 import { button, element } from "../editor/elements.js";
 import { resultOf } from "../editor/trial.js";
 import { READERS } from "../forms.js";
@@ -49,8 +49,6 @@ function showRun(run) {
   markLine();
   if (isNews) dispatchEvent(new Event("stale"));
 }
-
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 async function follow(run, text) {
   following?.abort();

@@ -1,11 +1,11 @@
 // Chooses tests, monitors or services. Only the chosen and a few matches are ever on the page, however many the project has.
 import { call } from "../calls.js";
+import { element } from "../editor/elements.js";
 
 const OFFERED = 8;
-const made = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
 function button(text, label, data) {
-  const one = made("button", { type: "button", className: "small", textContent: text, ariaLabel: label });
+  const one = element("button", { type: "button", className: "small", textContent: text, ariaLabel: label });
   Object.assign(one.dataset, data);
   return one;
 }
@@ -24,9 +24,9 @@ export function start(chooser, { offersAtOnce = true } = {}) {
   const [list, field, offers, note, value] = ["ol", "[type=search]", ".offers", "[role=status]", "[type=hidden]"].map((part) => chooser.querySelector(part));
 
   function add(id, name) {
-    const item = made("li");
+    const item = element("li");
     item.dataset.id = id;
-    item.append(made("span", { textContent: name }));
+    item.append(element("span", { textContent: name }));
     if (isOrdered) item.append(button("↑", `Move ${name} up`, { move: -1 }), button("↓", `Move ${name} down`, { move: 1 }));
     item.append(button("Remove", `Remove ${name}`, { remove: "" }));
     list.append(item);
@@ -48,7 +48,7 @@ export function start(chooser, { offersAtOnce = true } = {}) {
     offers.replaceChildren(...free.slice(0, OFFERED).map(({ id, name }) => button(`+ ${name}`, `Add ${name}`, { add: id, name })));
     if (page.next || free.length > OFFERED) note.textContent = "There are more. Type to find them.";
     else if (page.items.length || q) note.textContent = page.items.length ? "" : "Nothing matches.";
-    else note.replaceChildren(`This project has no ${section} yet. `, made("a", { href: `/new/${section.slice(0, -1)}`, target: "_blank", textContent: "Add one" }), ", then search for it here.");
+    else note.replaceChildren(`This project has no ${section} yet. `, element("a", { href: `/new/${section.slice(0, -1)}`, target: "_blank", textContent: "Add one" }), ", then search for it here.");
   }
 
   chooser.addEventListener("click", ({ target }) => {
