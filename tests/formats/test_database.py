@@ -4,11 +4,15 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
+from sqlalchemy import select
+
 from pitbird.accounts.organisations import ensure_project
+from pitbird.accounts.tables import projects
 from pitbird.alerts import desk
 from pitbird.db.schema import upgrade
 from pitbird.db.sqlite import Sqlite
 from pitbird.installation.settings import Settings
+from pitbird.jobs.kinds import JOB
 from pitbird.manifests.kinds import KINDS
 from pitbird.monitors import baselines, reports
 from pitbird.projects import resources
@@ -57,6 +61,16 @@ def test_the_second_schemas_backup_restores_with_its_incident_locations_scripts_
         assert api.get("/api/push/a-token-of-kumas").json() == {"ok": True}
     finally:
         server.close()
+
+
+def test_the_third_schemas_backup_restores_with_its_paused_job_its_results_and_its_deleted_project(pitbird):
+    assert pitbird("admin", "restore", BACKUP.parents[1] / "v3" / "backup.zip", "--data", "data").code == 0
+    with open_database(Path("data"), clock=lambda: NEXT_DAY) as database, database.writing() as tx:
+        scope, settings = ensure_project(tx), Settings(Path("data"), "http://127.0.0.1")
+        assert dict(tx.all(select(projects.c.name, projects.c.deleted_at.is_(None)))) == {"default": 1, "trial": 0}
+        (job,) = resources.list_page(tx, scope, settings, JOB, JOB.filters()).items
+        assert job.paused
+        assert reports.uptime(tx, scope, "self", reports.RangeQuery()).latency.count == 8
 
 
 def test_no_migration_makes_a_table_anew_which_would_delete_the_rows_that_cascade_from_it(tmp_path):
