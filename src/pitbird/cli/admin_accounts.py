@@ -18,7 +18,7 @@ from pitbird.cli.output import notice, print_json, say
 from pitbird.cli.storage_options import data_option, database_option
 from pitbird.client.server import DEFAULT_URL
 from pitbird.errors import InputError, NotFoundError
-from pitbird.server.storage import has_database, open_database, require_database
+from pitbird.server.storage import database_for_admin, has_database, require_database
 
 _org_option = click.option(
     "--org",
@@ -62,7 +62,7 @@ def token(
     wanted = tokens.TokenRequest(name=name, role=Role(role), expires_in=expires_in)
     if not database and not has_database(data):
         notice(f"Making a new database in {data}. If the server has another folder, name it with --data.")
-    with open_database(data, url=database) as db, db.writing() as tx:
+    with database_for_admin(data, database) as db, db.writing() as tx:
         scope = replace(ensure_project(tx, org, project), actor=OPERATOR)
         made = tokens.issue_token(tx, scope, wanted)
     if as_json:
@@ -90,7 +90,7 @@ def invite(email: str, data: Path, database: str | None, org: str, role: str, pu
     """Print a link that makes EMAIL a member, such as a new organisation's first owner."""
     require_database(data, database)
     wanted = invitations.InvitationRequest(email=email, role=Role(role))
-    with open_database(data, url=database) as db, db.writing() as tx:
+    with database_for_admin(data, database) as db, db.writing() as tx:
         scope = replace(ensure_project(tx, org), actor=OPERATOR)
         made = invitations.invite(tx, scope, public_url.rstrip("/"), wanted)
     if as_json:
@@ -109,7 +109,7 @@ def invite(email: str, data: Path, database: str | None, org: str, role: str, pu
 def reset_password(email: str, data: Path, database: str | None, as_json: bool) -> int:
     """Set EMAIL's password, from a prompt or from standard input, and end their sessions."""
     require_database(data, database)
-    with open_database(data, url=database) as db:
+    with database_for_admin(data, database) as db:
         with db.reading() as tx:
             if not people.find_person(tx, email):
                 raise NotFoundError("account", email)

@@ -20,12 +20,12 @@ from pitbird.errors import InputError
 def rotate_key(data: Path, database: str | None, key_file: Path | None, finish: bool, as_json: bool) -> int:
     """Seal every stored secret with a new key, and drop the old ones."""
     from pitbird.db.sealing import add_key, rotate
-    from pitbird.server.storage import open_database, require_database
+    from pitbird.server.storage import database_for_admin, require_database
 
     if finish and not database:
         raise InputError("--finish goes with --database. The embedded database's key is rotated in one step.")
     require_database(data, database)
-    with open_database(data, key_file=key_file, url=database) as db:
+    with database_for_admin(data, database, key_file) as db:
         count, path = 0, db.vault.path
         if database and not finish:
             with db.writing() as tx:

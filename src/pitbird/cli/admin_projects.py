@@ -11,7 +11,7 @@ from pitbird.cli.exits import Exit
 from pitbird.cli.options import json_option
 from pitbird.cli.output import print_json, say
 from pitbird.cli.storage_options import data_option, database_option
-from pitbird.server.storage import open_database, require_database
+from pitbird.server.storage import database_for_admin, require_database
 
 
 @click.command("delete-project")
@@ -27,7 +27,7 @@ def delete_project(name: str, data: Path, database: str | None, org: str, force:
     from pitbird.manifests import closing
 
     require_database(data, database)
-    with open_database(data, url=database) as db:
+    with database_for_admin(data, database) as db:
         with db.reading() as tx:
             scope = replace(project_named(tx, org, name), actor=OPERATOR)
         confirm(f"Delete the project {name!r} of {org!r}, with all that is in it, for good?", force)

@@ -3,7 +3,7 @@
 import multiprocessing
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,6 +28,7 @@ DATABASE_FILE, KEYS_FILE = "pitbird.db", "keys.json"
 MOVED_FILE = "moved-to-postgresql"
 
 _LET_GO_WITHIN_S = 2
+_LOOKS_AT_A_STARTING_SERVER = 5
 
 
 def import_tables() -> None:
@@ -115,6 +116,23 @@ def database_for_serving(
                 with database.writing() as tx:
                     agree_on_keys(tx)
             yield database
+
+
+def database_for_admin(data: Path, url: str | None, key_file: Path | None = None) -> AbstractContextManager[Database]:
+    _refuse_under_an_older_server(data, url)
+    return open_database(data, key_file=key_file, url=url)
+
+
+def _refuse_under_an_older_server(data: Path, url: str | None) -> None:
+    """Once migrated, it could not start again, and on PostgreSQL not write. A new one is given time to migrate."""
+    with closing(without_keys(data, url)) as database:
+        for _ in range(_LOOKS_AT_A_STARTING_SERVER):
+            if database.store.revision() is None or is_up_to_date(database):
+                return
+            with suppress(ConflictError), _seat(url, is_shared=False) if url else exclusive_use(data):
+                return
+    message = "The running server's database is of an older release, and this command would migrate it."
+    raise ConflictError(f"{message} Upgrade the server first, or use the pitbird that it runs.", code="in_use")
 
 
 @contextmanager
