@@ -65,6 +65,7 @@ def test_another_encoding_is_named(name):
         ("a.yaml", f"```yaml\n{CLEAN}```", "Markdown fence"),
         ("a.yaml", CLEAN.replace(": ", ":\xa0", 1), "no-break space"),
         ("a.yaml", CLEAN.replace("  ", "\xa0\xa0"), "no-break space"),
+        ("a.yaml", "name:\xa0shop\n\nmonitors: {}\n", "no-break space"),
         ("a.json", '{"name": "a",\n}', "comma"),
         ("a.json", "// shop\n{}", "no comment"),
         ("a.json", "{“name”: 1}", "typographic quotes"),

@@ -31,7 +31,8 @@ def is_in_typographic_quotes(value: object) -> bool:
 
 def likely_cause(lines: list[str], in_braces: bool) -> str | None:
     """`lines` end with the faulty one."""
-    before, faulty = (line[:_LONGEST_LINE] for line in ["", "", *lines][-2:])
+    before = next((line for line in reversed(lines[:-1]) if line.strip()), "")[:_LONGEST_LINE]
+    faulty = "".join(lines[-1:])[:_LONGEST_LINE]
     if in_braces and (unquoted := _VALUE_WITH_REFERENCE.search(faulty)):
         return f'a reference inside braces or brackets needs quotes: "{unquoted[1].strip()}"'
     return next((cause for sign, cause in _CAUSES if re.search(sign, f"{before}\n{faulty}", re.MULTILINE)), None)
