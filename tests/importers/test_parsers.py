@@ -24,13 +24,14 @@ def joined(*scraps, most=7):
 
 
 QUERIES = joined("a", ".é", ".`b c`", "[0]", "[-1]", "[b=1]", '[b!="]"]', "$count(", "$exists(", " and ", *"$.)[=>1'")
+ITEM = Item("monitors", "it", "it")
 NAMES = st.text("ab -é\"\\$.'", min_size=1, max_size=3)
 
 
 @given(QUERIES, st.sampled_from(["==", "!=", "<", "contains"]), st.sampled_from(["true", "1", "x", "", "1e999"]))
 def test_a_json_query_is_valid_or_unsupported(query, operator, expected):
     with suppress(UnsupportedError):
-        Expect.model_validate(json_queries.expectation(query, operator, expected))
+        Expect.model_validate(json_queries.expectation(ITEM, query, operator, expected))
 
 
 @given(st.lists(st.tuples(NAMES, st.integers(0, 2)), min_size=1, max_size=4))
@@ -40,7 +41,8 @@ def test_a_query_finds_its_value_through_any_lists_on_the_way(steps):
         document = {name: document}
         for _ in range(lists):
             document = [7, document]
-    (path,) = json_queries.expectation(".".join(f"`{name}`" for name, _ in steps), "==", "found")["json"]
+    query = ".".join(f"`{name}`" for name, _ in steps)
+    (path,) = json_queries.expectation(ITEM, query, "==", "found")["json"]
     assert select(path, document) == ["found"]
 
 
@@ -49,7 +51,7 @@ def test_a_query_finds_its_value_through_any_lists_on_the_way(steps):
 )
 def test_a_keyword_from_compact_json_is_found_in_any_spelling_of_it(document):
     keyword = json.dumps(document, separators=(",", ":"), ensure_ascii=False)
-    body = Expect.model_validate(keywords.expectation(Item("monitors", "it", "it"), keyword, False)).body
+    body = Expect.model_validate(keywords.expectation(ITEM, keyword, False)).body
     assert not any(TEXT.first_unmet(body, json.dumps(document, indent=indent)) for indent in (None, 2))
 
 

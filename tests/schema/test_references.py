@@ -175,7 +175,7 @@ async def test_a_missing_file_is_named_only_where_it_is_needed(site):
 
 async def test_variables_that_multiply_each_other_are_refused(site):
     variables = {f"V{n + 1}": {"value": f"${{V{n}}}" * 100, "secret": False} for n in range(9)}
-    with pytest.raises(InputError, match="in variables.V4 add up to more than 2 MB"):
+    with pytest.raises(InputError, match=r"in variables\.V4 add up to more than 2 MB"):
         await sent(site, "${V9}", variables=variables | {"V0": {"value": "a", "secret": False}})
 
 
