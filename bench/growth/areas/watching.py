@@ -14,6 +14,7 @@ from bench.growth.cases import Case, command, request
 from bench.process import Cost, cpu_seconds, megabytes
 from pitbird.accounts.organisations import ensure_project
 from pitbird.db.database import Database, in_batches
+from pitbird.garbage import collect_for_serving
 from pitbird.installation.settings import Settings
 from pitbird.monitors.recording import record
 from pitbird.monitors.results import Observation
@@ -38,6 +39,7 @@ def cases(folder: Path, scale: int) -> Iterator[Case]:
         yield from _served(server, count, part)
     finally:
         server.close()
+    collect_for_serving()
     with open_database(server.data) as db:
         for feature, reason in (("An outage", Reason.STATUS), ("Its end", Reason.OK)):
             yield Case(feature, "The ingest", f"{part:,} of {count:,} monitors", _recording(db, reason), rounds=1)

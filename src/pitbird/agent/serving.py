@@ -20,6 +20,7 @@ from pitbird.egress.http import HttpClient
 from pitbird.egress.network import Network
 from pitbird.egress.policy import AddressPolicy
 from pitbird.errors import PitbirdError
+from pitbird.garbage import collect_for_serving
 from pitbird.monitors.admission import room_for_checks
 from pitbird.references import References
 from pitbird.runs.reachability import reachability_of
@@ -44,6 +45,7 @@ async def serve(settings: Settings) -> None:
             rota = Rota(checker, outbox, clock, reachability, room_for_checks(), context.browsers.size)
             contact = Contact(link, rota, outbox, clock)
             loops = [contact.keep_polling(), contact.keep_syncing(), rota.keep_ticking(), outbox.keep_sending()]
+            collect_for_serving()
             try:
                 await _until_one_ends([*loops, _keep_reloading(checker), _a_signal()])
             finally:

@@ -11,6 +11,7 @@ from pitbird.cli.output import print_json
 from pitbird.cli.results import exit_for_all, print_table
 from pitbird.cli.running import browser_options, run_checks
 from pitbird.errors import InputError
+from pitbird.garbage import collect_for_a_manifest
 from pitbird.reports.junit import junit_xml
 from pitbird.schema.manifest import load_manifest
 from pitbird.schema.selection import prepare_all, select
@@ -42,7 +43,7 @@ def command(
     Exits 0 if all are up or degraded, 1 if any is down or has critical drift, and 3 if any is unknown.
     """
     # A large manifest is many long-lived objects, which the collector would walk again and again, and at the exit.
-    gc.set_threshold(200_000)
+    collect_for_a_manifest()
     atexit.register(gc.freeze)
     manifest = load_manifest(file)
     references = local_references(manifest.variables, file.parent)

@@ -1,6 +1,5 @@
 """Sends a manifest to a server, and has its removals confirmed."""
 
-import gc
 import json
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +15,7 @@ from pitbird.cli.remote.asking import confirm
 from pitbird.client.connection import Connection, connect, path
 from pitbird.client.refusals import RefusedError
 from pitbird.errors import InputError, PitbirdError
+from pitbird.garbage import collect_for_a_manifest
 from pitbird.schema.bundling import Bundled, bundle
 from pitbird.schema.tags import tag_id
 
@@ -37,7 +37,7 @@ _HINTS = {
 
 def load(file: Path, muted: bool = False) -> Bundled:
     """Raises InputError with the manifest's mistakes, and with those that the server finds in its other entries."""
-    gc.set_threshold(200_000)  # Collecting would be half the time that a large manifest takes.
+    collect_for_a_manifest()
     bundled = bundle(file, despite_mistakes=True)
     if bundled.sources.problem_count:
         with suppress(PitbirdError), connect() as server:

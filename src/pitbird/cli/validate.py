@@ -1,6 +1,5 @@
 """`pitbird validate`"""
 
-import gc
 from pathlib import Path
 
 import click
@@ -10,6 +9,7 @@ from pitbird.cli.exits import Exit
 from pitbird.cli.options import file_option, json_option
 from pitbird.cli.output import notice, print_json, say
 from pitbird.errors import InputError
+from pitbird.garbage import collect_for_a_manifest
 from pitbird.schema.editors import json_schema
 from pitbird.schema.manifest import Manifest, load_manifest
 from pitbird.schema.monitors import is_for_agents
@@ -30,7 +30,7 @@ def command(file: Path, schema: bool, as_json: bool) -> int:
     if schema:
         print_json(json_schema())
         return Exit.OK
-    gc.set_threshold(200_000)  # Collecting would be much of the time that a large manifest takes.
+    collect_for_a_manifest()
     manifest = load_manifest(file)
     references = local_references(manifest.variables, file.parent)
     unset: list[str] = []

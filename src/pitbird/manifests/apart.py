@@ -5,7 +5,6 @@ server, a few survivors would hold on to most of it.
 """
 
 import asyncio
-import gc
 import pickle
 import sys
 from collections.abc import Callable
@@ -18,6 +17,7 @@ from pitbird.db.revisions import UPGRADED
 from pitbird.db.schema import is_up_to_date
 from pitbird.db.vault import Vault
 from pitbird.errors import PitbirdError, UnavailableError
+from pitbird.garbage import collect_for_a_manifest
 from pitbird.manifests.tasks import Task, answer_of
 from pitbird.signals import end_with_parent
 
@@ -46,7 +46,7 @@ async def answer_apart(db: Database, signal: Callable[[str], None], task: Task, 
 
 
 def _main() -> None:
-    gc.set_threshold(200_000)  # Collecting would be half the time that a large manifest takes.
+    collect_for_a_manifest()
     try:
         path, url, key_file, task, arguments = pickle.load(sys.stdin.buffer)
     except (EOFError, pickle.UnpicklingError):  # The server was killed as it wrote.

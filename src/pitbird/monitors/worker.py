@@ -1,7 +1,6 @@
 """The loop that runs the checks on the probes' lane, and hands in their results."""
 
 import asyncio
-import gc
 import time
 from collections.abc import Hashable
 from contextlib import suppress
@@ -36,9 +35,6 @@ class Worker:
         self._more_starts: asyncio.TimerHandle | None = None
 
     async def run(self) -> None:
-        # A full collection would walk every imported module, and hold up the checks that are being timed.
-        gc.freeze()
-        gc.set_threshold(10_000)
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self.keep_taking())

@@ -48,7 +48,7 @@ def apply(
     # The row's lock keeps another process from changing the project between the plan and its writing.
     this_project = projects.c.id == scope.project
     locked = select(projects.c.revision, projects.c.deleted_at).where(this_project).with_for_update()
-    current, deleted_at = tx.execute(locked).one()
+    [(current, deleted_at)] = tx.all(locked)
     if not planned or planned.revision != current:
         planned = plan(tx, scope, validate(changes), manifest)
     if deleted_at and any(step.after for step in planned.steps):  # The caller was let in before that.

@@ -16,6 +16,7 @@ from pitbird.accounts import setup
 from pitbird.api.app import create_app
 from pitbird.api.backstage import backstage_app
 from pitbird.bus.local import LocalBus
+from pitbird.garbage import collect_for_serving
 from pitbird.installation.outlets import Outlets
 from pitbird.installation.parts import Installation
 from pitbird.installation.roles import Role
@@ -76,6 +77,7 @@ async def serve(settings: Settings, listener: socket.socket, ready: Callable[[st
                 settings, database, bus, outlets, Vitals(), cluster.standing if cluster else None
             )
             web = _WebServer(installation)
+            collect_for_serving()
             ready(await database.write(setup.renew_link, settings.public_url) if Role.API in settings.roles else None)
             async with asyncio.TaskGroup() as tasks:
                 loops = tasks.create_task(cluster.run(installation) if cluster else run_all(LOOPS, installation))
