@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 
 BENCHMARKS = (
     "startup",
@@ -28,5 +29,12 @@ BENCHMARKS = (
     "seed_sites",
 )
 
+failed = []
 for name in sys.argv[1:] or BENCHMARKS:
-    subprocess.run([sys.executable, "-m", f"bench.{name}"], check=True)
+    print(f"\n# {name}\n", flush=True)
+    started = time.monotonic()
+    if subprocess.run([sys.executable, "-m", f"bench.{name}"], check=False).returncode:
+        failed.append(name)
+    print(f"\n{name} took {time.monotonic() - started:.0f} s", flush=True)
+if failed:
+    sys.exit(f"Failed: {', '.join(failed)}")
